@@ -1,0 +1,3 @@
+//! Credentials, signing, the EKS token and its cache.
+//!
+//! This crate is internal to eksplain and has no stable API.

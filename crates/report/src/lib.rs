@@ -1,0 +1,3 @@
+//! The output formats.
+//!
+//! This crate is internal to eksplain and has no stable API.

@@ -1,0 +1,3 @@
+//! The Terraform evaluator, plans and state.
+//!
+//! This crate is internal to eksplain and has no stable API.
