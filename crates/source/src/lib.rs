@@ -1,3 +1,18 @@
-//! Files, spans, diagnostics and the spanned JSON and YAML tree.
+//! Files, spans, diagnostics, and the tree that every reader parses into.
 //!
 //! This crate is internal to eksplain and has no stable API.
+
+mod diagnostic;
+mod files;
+mod node;
+mod origin;
+mod printable;
+
+pub use diagnostic::{
+    Assumption, CallRow, Chain, Edit, Finding, Fix, Label, Link, Report, Severity, Snippet, Undecided, Verdict,
+    Verified,
+};
+pub use files::{File, FileId, Files, Position, Span};
+pub use node::{Map, Node, Value};
+pub use origin::Origin;
+pub use printable::printable;

@@ -1,0 +1,1 @@
+//! Runs the real binary, as users do.

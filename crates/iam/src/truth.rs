@@ -1,0 +1,74 @@
+//! Three-valued logic.
+
+use crate::Hole;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Truth {
+    Yes,
+    No,
+    /// Depends on what fills this hole.
+    Unknown(Hole),
+}
+
+impl Truth {
+    #[must_use]
+    pub fn and(self, other: impl FnOnce() -> Self) -> Self {
+        !(!self).or(|| !other())
+    }
+
+    #[must_use]
+    pub fn or(self, other: impl FnOnce() -> Self) -> Self {
+        match self {
+            Self::Yes => Self::Yes,
+            Self::No => other(),
+            unknown => {
+                if other().is_yes() {
+                    Self::Yes
+                } else {
+                    unknown
+                }
+            }
+        }
+    }
+
+    pub fn any(truths: impl IntoIterator<Item = Self>) -> Self {
+        let mut result = Self::No;
+        for truth in truths {
+            result = result.or(|| truth);
+            if result.is_yes() {
+                break;
+            }
+        }
+        result
+    }
+
+    pub fn all(truths: impl IntoIterator<Item = Self>) -> Self {
+        !Self::any(truths.into_iter().map(|truth| !truth))
+    }
+
+    pub fn is_yes(&self) -> bool {
+        matches!(self, Self::Yes)
+    }
+
+    pub fn is_no(&self) -> bool {
+        matches!(self, Self::No)
+    }
+}
+
+impl From<bool> for Truth {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
+    }
+}
+
+impl std::ops::Not for Truth {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::Yes => Self::No,
+            Self::No => Self::Yes,
+            unknown => unknown,
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The files of one run. Analysis sees them only as ids.
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(u32);
+
+/// A range of bytes in a file's decoded text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(file: FileId, range: std::ops::Range<usize>) -> Self {
+        let narrow = |offset| u32::try_from(offset).unwrap_or(u32::MAX);
+        Self { file, start: narrow(range.start), end: narrow(range.end) }
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// Line and column, both from 1. Columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Debug)]
+pub struct File {
+    /// Relative to the working directory, with forward slashes.
+    pub path: String,
+    /// Absent for plans, state and exports: they hold secrets, so no line of them is ever shown.
+    pub text: Option<Arc<str>>,
+    /// Whether a patch may change it: not so for a downloaded module or a member of a saved plan.
+    pub editable: bool,
+}
+
+impl File {
+    pub fn position(&self, offset: u32) -> Option<Position> {
+        let before = self.text.as_deref()?.get(..offset as usize)?;
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        Some(Position { line: before.matches('\n').count() + 1, column: before[line_start..].chars().count() + 1 })
+    }
+}
+
+/// Only ever grows, so that readers on several threads can share it.
+#[derive(Debug, Default)]
+pub struct Files(RwLock<Vec<Arc<File>>>);
+
+impl Files {
+    pub fn add(&self, file: File) -> FileId {
+        let mut files = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        files.push(Arc::new(file));
+        FileId(u32::try_from(files.len() - 1).unwrap_or(u32::MAX))
+    }
+
+    /// Adds one of the user's own text files.
+    pub fn add_text(&self, path: impl Into<String>, text: impl Into<Arc<str>>) -> FileId {
+        self.add(File { path: path.into(), text: Some(text.into()), editable: true })
+    }
+
+    /// Adds a file that is known by its path alone.
+    pub fn add_opaque(&self, path: impl Into<String>) -> FileId {
+        self.add(File { path: path.into(), text: None, editable: false })
+    }
+
+    pub fn get(&self, id: FileId) -> Arc<File> {
+        Arc::clone(&self.0.read().unwrap_or_else(PoisonError::into_inner)[id.0 as usize])
+    }
+
+    pub fn all(&self) -> Vec<(FileId, Arc<File>)> {
+        (0..).map(FileId).zip(self.0.read().unwrap_or_else(PoisonError::into_inner).iter().cloned()).collect()
+    }
+}
