@@ -1,1 +1,42 @@
-fn main() {}
+//! Development tasks, run as `cargo xtask TASK`.
+#![allow(clippy::print_stdout, clippy::print_stderr, reason = "reporting is this program's job")]
+
+mod bench;
+mod e2e;
+mod lint_scripts;
+mod process;
+mod tools;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Development tasks for eksplain.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run benchmarks and print each as a Markdown table.
+    Bench(bench::Args),
+    /// Run the end-to-end tests, against a real API server and real Terraform, with no network.
+    E2e(e2e::Args),
+    /// Run ruff, mypy, shellcheck and actionlint.
+    LintScripts(lint_scripts::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Bench(args) => bench::run(&args),
+        Task::E2e(args) => e2e::run(&args),
+        Task::LintScripts(args) => lint_scripts::run(&args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Benchmarks of the built programs. Each is one file, listed in [`BENCHMARKS`].
+
+mod measure;
+mod startup;
+mod table;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::tools::Toolset;
+use crate::{Result, process, workspace};
+
+const BENCHMARKS: &[Benchmark] = &[
+    // One a line, in the order of the report.
+    Benchmark { name: "startup", tools: &[], run: startup::run },
+];
+
+struct Benchmark {
+    name: &'static str,
+    /// Installed beforehand, since the benchmark itself has no network.
+    tools: &'static [Toolset],
+    run: fn(&Bench) -> Result<table::Table>,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Benchmarks to run [default: all]
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(BENCHMARKS.iter().map(|benchmark| benchmark.name)))]
+    names: Vec<String>,
+    /// Measure this `eksplain`, and the provider beside it, instead of a fresh release build
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
+    /// Marks the copy of this program that runs inside the network namespace.
+    #[arg(long, hide = true)]
+    offline: bool,
+}
+
+/// What a benchmark works with.
+pub struct Bench {
+    /// The `eksplain` under test.
+    pub binary: PathBuf,
+    /// An empty folder, removed afterwards.
+    pub scratch: PathBuf,
+}
+
+impl Bench {
+    /// The binary under test, set up as by [`Bench::command`].
+    pub fn eksplain(&self) -> Command {
+        self.command(&self.binary)
+    }
+
+    /// A command whose working and home folder is the scratch folder, with none of the caller's settings.
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.scratch).env_clear().env("HOME", &self.scratch).env("PATH", "/usr/bin:/bin");
+        command
+    }
+}
+
+pub fn run(args: &Args) -> Result {
+    let chosen =
+        BENCHMARKS.iter().filter(|benchmark| args.names.is_empty() || args.names.iter().any(|n| n == benchmark.name));
+    let binary = workspace::binary(args.binary.as_deref(), "eksplain", &["--release", "--bins"])?;
+    if !args.offline {
+        chosen.flat_map(|benchmark| benchmark.tools).try_for_each(Toolset::install)?;
+        let mut inside = process::offline(std::env::current_exe()?)?;
+        return process::run(inside.args(["bench", "--offline", "--binary"]).arg(binary).args(&args.names));
+    }
+    for benchmark in chosen {
+        let scratch = tempfile::tempdir()?;
+        let table = (benchmark.run)(&Bench { binary: binary.clone(), scratch: scratch.path().to_owned() })?;
+        println!("## {}\n\n{table}", benchmark.name);
+    }
+    Ok(())
+}
