@@ -1,3 +1,37 @@
-//! The model of a stack and the catalogue of controllers.
+//! The model of a stack, which every reader fills and every rule reads, and the catalogue of controllers.
 //!
 //! This crate is internal to eksplain and has no stable API.
+
+mod cluster;
+mod compute;
+mod document;
+mod events;
+mod given;
+mod identity;
+mod keys;
+mod kubernetes;
+mod lookup;
+mod meta;
+mod remedy;
+mod sign_in;
+mod stack;
+
+pub mod catalogue;
+pub mod workload;
+
+pub use cluster::{AccessEntry, AccessPolicy, Addon, AuthMode, Cluster, ClusterRef, PodIdentity};
+pub use compute::{FargateProfile, FargateSelector, Image, LaunchTemplate, NodeGroup, NodeGroupKind, Volume};
+pub use document::Document;
+pub use events::{EventRule, EventTarget, Queue, QueuePolicy};
+pub use given::{Ambient, ControllerFlag, Given};
+pub use identity::{
+    Attached, Attachment, InstanceProfile, ManagedPolicy, OidcProvider, OrgPolicy, OrgPolicyKind, Role,
+    ServiceLinkedRole,
+};
+pub use keys::{DefaultEbsKey, Grant, Key, KeyAlias, KeyPolicy};
+pub use kubernetes::{Object, Release};
+pub use lookup::{last_segment, same_thing};
+pub use meta::{Located, Meta, Scope, Tool};
+pub use remedy::{Change, Fault, Remedy};
+pub use sign_in::{Client, ClientKind, Credentials, Deployer, Exec, Host, Source, Token, TokenKind};
+pub use stack::{Listed, Listing, Mention, Stack};

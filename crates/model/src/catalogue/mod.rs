@@ -1,0 +1,1 @@
+//! What each controller calls, by version and setting.

@@ -1,0 +1,103 @@
+//! EKS clusters, and what the EKS API keeps for each.
+
+use eksplain_iam::Text;
+use eksplain_source::Node;
+
+use crate::{Located, Meta};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AuthMode {
+    ConfigMap,
+    ApiAndConfigMap,
+    Api,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    pub meta: Meta,
+    pub name: Text,
+    pub arn: Text,
+    /// With `https://`.
+    pub endpoint: Text,
+    /// Without `https://`.
+    pub issuer: Text,
+    pub role: Option<Located>,
+    /// Absent when it cannot be told. Readers apply their tool's default.
+    pub auth_mode: Option<Located<AuthMode>>,
+    /// Whether its creator becomes an administrator. Absent when it cannot be told.
+    pub admits_creator: Option<bool>,
+    pub auto_mode: bool,
+    /// The role of Auto Mode's built-in node pools.
+    pub auto_mode_node_role: Option<Text>,
+    pub ipv6: bool,
+}
+
+/// What an input says of the cluster that something belongs to. Often that is nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ClusterRef {
+    /// Its name or ARN.
+    pub name: Option<Text>,
+    pub endpoint: Option<Text>,
+}
+
+#[derive(Clone, Debug)]
+pub struct AccessEntry {
+    pub meta: Meta,
+    pub cluster: ClusterRef,
+    pub principal: Located,
+    /// `STANDARD` unless it is set.
+    pub kind: Located,
+    pub groups: Vec<Located>,
+    pub username: Option<Located>,
+}
+
+/// The association of an access policy with an entry.
+#[derive(Clone, Debug)]
+pub struct AccessPolicy {
+    pub meta: Meta,
+    pub cluster: ClusterRef,
+    pub principal: Text,
+    pub policy_arn: Located,
+}
+
+#[derive(Clone, Debug)]
+pub struct PodIdentity {
+    pub meta: Meta,
+    pub cluster: ClusterRef,
+    pub namespace: Located,
+    pub service_account: Located,
+    pub role: Located,
+    pub target_role: Option<Located>,
+    pub session_tags_disabled: bool,
+}
+
+/// An EKS add-on. Its own Pod Identity associations are listed with the others, in the add-on's namespace.
+#[derive(Clone, Debug)]
+pub struct Addon {
+    pub meta: Meta,
+    pub cluster: ClusterRef,
+    pub name: Text,
+    /// Absent when it is not pinned.
+    pub version: Option<Located>,
+    /// `serviceAccountRoleArn`.
+    pub role: Option<Located>,
+    /// The decoded configuration values.
+    pub configuration: Node,
+}
+
+impl AuthMode {
+    pub fn parse(text: &str) -> Option<Self> {
+        match text {
+            "CONFIG_MAP" => Some(Self::ConfigMap),
+            "API_AND_CONFIG_MAP" => Some(Self::ApiAndConfigMap),
+            "API" => Some(Self::Api),
+            _ => None,
+        }
+    }
+}
+
+impl ClusterRef {
+    pub fn named(name: impl Into<Text>) -> Self {
+        Self { name: Some(name.into()), endpoint: None }
+    }
+}

@@ -1,0 +1,73 @@
+//! Where pods run, apart from Karpenter's node classes, which are Kubernetes objects.
+
+use eksplain_iam::Text;
+
+use crate::{ClusterRef, Located, Meta};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeGroupKind {
+    Managed,
+    /// An Auto Scaling group whose tags or user data tie it to a cluster.
+    SelfManaged,
+}
+
+#[derive(Clone, Debug)]
+pub struct NodeGroup {
+    pub meta: Meta,
+    pub kind: NodeGroupKind,
+    pub name: Text,
+    pub cluster: ClusterRef,
+    /// A self-managed group has its role through its template's instance profile.
+    pub role: Option<Located>,
+    /// The template's id or name.
+    pub launch_template: Option<Located>,
+    /// A self-managed group's own choice of service-linked role.
+    pub service_linked_role: Option<Located>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LaunchTemplate {
+    pub meta: Meta,
+    pub id: Text,
+    pub name: Text,
+    pub image: Option<Located>,
+    pub volumes: Vec<Volume>,
+    /// The profile's name or ARN.
+    pub instance_profile: Option<Located>,
+    /// At 1, pods outside the host's network cannot reach the node's role.
+    pub metadata_hop_limit: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Volume {
+    /// Absent when it is not set or not known.
+    pub encrypted: Option<bool>,
+    pub key: Option<Located>,
+}
+
+/// An AMI that the stack looks up or makes, or that a snapshot describes.
+#[derive(Clone, Debug)]
+pub struct Image {
+    pub meta: Meta,
+    pub id: Text,
+    pub name: Option<Text>,
+    /// An account id, or `amazon`, `self` or `aws-marketplace`.
+    pub owner: Option<Located>,
+    /// The keys of its snapshots: empty when they are not encrypted, absent when that is not in view.
+    pub keys: Option<Vec<Located>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FargateProfile {
+    pub meta: Meta,
+    pub name: Text,
+    pub cluster: ClusterRef,
+    pub role: Option<Located>,
+    pub selectors: Vec<FargateSelector>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FargateSelector {
+    pub namespace: Text,
+    pub labels: Vec<(Text, Text)>,
+}

@@ -1,0 +1,155 @@
+//! Follows the references between the parts of a stack.
+
+use eksplain_iam::{HoleKind, Text, Truth, text};
+
+use crate::{Cluster, ClusterRef, InstanceProfile, Key, Listed, ManagedPolicy, Queue, Role, Scope, Stack};
+
+/// The name at the end of an ARN, a path or a URL.
+pub fn last_segment(reference: &str) -> &str {
+    reference.rsplit(['/', ':']).next().unwrap_or(reference)
+}
+
+/// Whether two ARNs name one thing. Inputs differ in how much they know of where the stack is applied, so a known
+/// partition, region or account matches an unknown one, as long as all else is the same.
+pub fn same_thing(left: &str, right: &str) -> bool {
+    let fits = |(left, right): (&str, &str)| {
+        let locates = |field| {
+            text::holes(field)
+                .any(|hole| matches!(hole.kind, HoleKind::Account | HoleKind::Region | HoleKind::Partition))
+        };
+        left == right || (text::has_holes(left) != text::has_holes(right) && (locates(left) || locates(right)))
+    };
+    left == right
+        || (last_segment(left) == last_segment(right)
+            && left.splitn(6, ':').count() == 6
+            && right.splitn(6, ':').count() == 6
+            && left.splitn(6, ':').zip(right.splitn(6, ':')).all(fits))
+}
+
+/// The first of the parts that fit best: what is wholly in view goes before what is only referred to.
+fn closed_first<'a, T>(parts: impl Iterator<Item = &'a T>, is_open: impl Fn(&T) -> bool) -> Option<&'a T> {
+    parts.min_by_key(|part| is_open(part))
+}
+
+impl Stack {
+    /// The scope of the main deployer.
+    pub fn scope(&self) -> Scope {
+        self.metas().next().map(|meta| meta.scope.clone()).unwrap_or_default()
+    }
+
+    /// By ARN, or by name in any account.
+    pub fn role(&self, reference: &str) -> Option<&Role> {
+        closed_first(self.roles.iter().filter(|role| role.is(reference)), |role| role.meta.open.is_some())
+    }
+
+    /// By ARN, or by name, preferring the given account where several have a role of that name.
+    pub fn role_in(&self, reference: &str, account: &str) -> Option<&Role> {
+        let fitting = self.roles.iter().filter(|role| role.is(reference));
+        fitting.min_by_key(|role| (*role.meta.scope.account != *account, role.meta.open.is_some()))
+    }
+
+    /// As a user names it: by ARN, name, or the address of the role or of a module with only one.
+    pub fn role_named(&self, name: &str) -> Option<&Role> {
+        let address = |role: &Role| role.meta.origin.address.as_deref().unwrap_or_default().to_owned();
+        let exact = |role: &&Role| [name.to_owned(), format!("{name}[0]")].contains(&address(role));
+        self.role(name).or_else(|| self.roles.iter().find(exact)).or_else(|| {
+            let mut inside = self.roles.iter().filter(|role| address(role).starts_with(&format!("{name}.")));
+            inside.next().filter(|_| inside.next().is_none())
+        })
+    }
+
+    pub fn policy(&self, arn: &str) -> Option<&ManagedPolicy> {
+        closed_first(self.policies.iter().filter(|policy| same_thing(&policy.arn, arn)), |policy| {
+            policy.document.node.is_unknown()
+        })
+    }
+
+    /// By name or ARN.
+    pub fn instance_profile(&self, reference: &str) -> Option<&InstanceProfile> {
+        let fitting = self
+            .instance_profiles
+            .iter()
+            .filter(|profile| *profile.name == *reference || same_thing(&profile.arn, reference));
+        closed_first(fitting, |profile| profile.role.is_none())
+    }
+
+    /// By name, ARN or URL.
+    pub fn queue(&self, reference: &str) -> Option<&Queue> {
+        closed_first(self.queues.iter().filter(|queue| queue.is(reference)), |queue| queue.meta.open.is_some())
+    }
+
+    /// Follows an alias of the stack to its key's id or ARN. Any other reference is given back.
+    pub fn behind_alias<'a>(&'a self, reference: &'a str, from: &Scope) -> &'a str {
+        let mut aliases = self.key_aliases.iter();
+        let named = aliases.find(|alias| {
+            (*alias.name == *reference && !text::equal(&alias.meta.scope.account, &from.account).is_no())
+                || same_thing(&alias.meta.scope.arn("kms", &alias.name), reference)
+        });
+        named.map_or(reference, |alias| &alias.key)
+    }
+
+    /// By id, ARN, alias or alias ARN, as written in the scope `from`.
+    pub fn key(&self, reference: &str, from: &Scope) -> Option<&Key> {
+        let reference = self.behind_alias(reference, from);
+        let fitting =
+            self.keys.iter().filter(|key| last_segment(&key.arn) == reference || same_thing(&key.arn, reference));
+        closed_first(fitting, |key| key.meta.open.is_some())
+    }
+
+    /// The cluster that a reference names. One that names nothing means the stack's only cluster.
+    pub fn cluster(&self, reference: &ClusterRef) -> Option<&Cluster> {
+        let open = |cluster: &Cluster| cluster.meta.open.is_some();
+        let by_endpoint = reference
+            .endpoint
+            .as_ref()
+            .and_then(|endpoint| self.clusters.iter().find(|cluster| cluster.endpoint == *endpoint));
+        let named =
+            |name: &Text| self.clusters.iter().find(|cluster| cluster.name == *name || same_thing(&cluster.arn, name));
+        let only = || {
+            self.clusters.first().filter(|first| self.clusters.iter().all(|other| same_thing(&other.arn, &first.arn)))
+        };
+        let found = match (by_endpoint, &reference.name) {
+            (Some(cluster), _) => cluster,
+            (None, Some(name)) => named(name)?,
+            (None, None) if reference.endpoint.is_none() => only()?,
+            (None, None) => return None,
+        };
+        closed_first(self.clusters.iter().filter(|cluster| same_thing(&cluster.arn, &found.arn)), open)
+    }
+
+    /// Whether two references mean one cluster, in view or not. One that names nothing fits any.
+    pub fn same_cluster(&self, left: &ClusterRef, right: &ClusterRef) -> bool {
+        if let (Some(left), Some(right)) = (self.cluster(left), self.cluster(right)) {
+            return std::ptr::eq(left, right);
+        }
+        let differ = |left: &Option<Text>, right: &Option<Text>| {
+            left.as_ref()
+                .zip(right.as_ref())
+                .is_some_and(|(left, right)| text::equal(last_segment(left), last_segment(right)) == Truth::No)
+        };
+        !differ(&left.name, &right.name) && !differ(&left.endpoint, &right.endpoint)
+    }
+
+    pub fn lists_all(&self, of: Listed, account: &str) -> bool {
+        self.listings.iter().any(|listing| listing.of == of && *listing.account == *account)
+    }
+}
+
+impl Role {
+    /// Whether a name or an ARN is this role's.
+    pub fn is(&self, reference: &str) -> bool {
+        *self.name == *reference || same_thing(&self.arn, reference)
+    }
+}
+
+impl Queue {
+    pub fn is(&self, reference: &str) -> bool {
+        *self.name == *reference || *self.url == *reference || same_thing(&self.arn, reference)
+    }
+}
+
+impl Cluster {
+    pub fn reference(&self) -> ClusterRef {
+        ClusterRef { name: Some(self.arn.clone()), endpoint: Some(self.endpoint.clone()) }
+    }
+}

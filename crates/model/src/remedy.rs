@@ -1,0 +1,144 @@
+//! Findings with fixes in terms of the model, which each reader can put into its own language.
+
+use eksplain_iam::Text;
+use eksplain_source::{Finding, Fix, Label, Origin, Snippet};
+use serde_json::Value as Json;
+
+use crate::{Located, Tool};
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// Its `fixes` are empty until `into_finding`.
+    pub finding: Finding,
+    /// Alternatives, best first.
+    pub remedies: Vec<Remedy>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Remedy {
+    /// Its snippet is in no tool's own language, and stands where a reader offers no better.
+    pub fix: Fix,
+    pub tool: Tool,
+    /// To be made together. Empty for advice alone.
+    pub changes: Vec<Change>,
+}
+
+/// Strings in these may hold holes. An `Origin` is that of the part's `Meta`.
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// Give the role with this ARN one more policy.
+    AllowRole {
+        role: Text,
+        statements: Vec<Json>,
+    },
+    /// Attach an AWS managed policy.
+    AttachPolicy {
+        role: Text,
+        policy_arn: Text,
+    },
+    /// Add to the policy of the key with this ARN.
+    AllowOnKey {
+        key: Text,
+        statements: Vec<Json>,
+    },
+    AddGrant {
+        key: Text,
+        grantee: Text,
+        operations: Vec<&'static str>,
+    },
+    /// The steps of the path may hold dots.
+    SetHelmValue {
+        release: Origin,
+        path: Vec<String>,
+        value: Json,
+    },
+    /// Write another value where this one was written.
+    Replace {
+        old: Located,
+        new: Text,
+    },
+    AppendExecArgs {
+        client: Origin,
+        args: Vec<Text>,
+    },
+    /// Drop the client's token, and sign in through `aws eks get-token`.
+    UseExec {
+        client: Origin,
+        cluster: Text,
+        region: Text,
+        role: Option<Text>,
+    },
+    /// With the policy of a cluster administrator when `kind` is `STANDARD`.
+    AddAccessEntry {
+        cluster: Text,
+        principal: Text,
+        kind: &'static str,
+    },
+    AddAddon {
+        cluster: Text,
+        name: &'static str,
+    },
+}
+
+impl Remedy {
+    pub fn advice(text: impl Into<String>) -> Self {
+        Self { fix: Fix { text: text.into(), snippet: None }, tool: Tool::Given, changes: vec![] }
+    }
+
+    pub fn change(text: impl Into<String>, tool: Tool, change: Change) -> Self {
+        Self { tool, changes: vec![change], ..Self::advice(text) }
+    }
+
+    #[must_use]
+    pub fn snippet(mut self, language: &'static str, code: impl Into<String>) -> Self {
+        self.fix.snippet = Some(Snippet { language, code: code.into() });
+        self
+    }
+}
+
+impl From<Finding> for Fault {
+    fn from(finding: Finding) -> Self {
+        Self { finding, remedies: vec![] }
+    }
+}
+
+impl Fault {
+    #[must_use]
+    pub fn related(mut self, origin: &Origin, text: impl Into<String>) -> Self {
+        if *origin != Origin::default() && *origin != self.finding.primary.origin {
+            self.finding.related.push(Label { origin: origin.clone(), text: text.into() });
+        }
+        self
+    }
+
+    #[must_use]
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.finding.notes.push(text.into());
+        self
+    }
+
+    #[must_use]
+    pub fn actions(mut self, actions: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.finding.actions.extend(actions.into_iter().map(Into::into));
+        self.finding.actions.sort();
+        self.finding.actions.dedup();
+        self
+    }
+
+    #[must_use]
+    pub fn remedy(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
+    }
+
+    #[must_use]
+    pub fn advice(self, text: impl Into<String>) -> Self {
+        self.remedy(Remedy::advice(text))
+    }
+
+    /// `translate` gives a remedy's code in its tool's language, where it can.
+    pub fn into_finding(self, translate: impl Fn(&Remedy) -> Option<Snippet>) -> Finding {
+        let fix = |remedy: Remedy| Fix { snippet: translate(&remedy).or(remedy.fix.snippet), text: remedy.fix.text };
+        Finding { fixes: self.remedies.into_iter().map(fix).collect(), ..self.finding }
+    }
+}

@@ -1,0 +1,103 @@
+//! Everything that the inputs of one run describe. Parts refer to each other by name or ARN, so that inputs can mix.
+
+use eksplain_iam::Text;
+use eksplain_source::{Assumption, Undecided};
+
+use crate::{
+    AccessEntry, AccessPolicy, Addon, Attachment, Client, Cluster, DefaultEbsKey, Deployer, EventRule, EventTarget,
+    FargateProfile, Grant, Image, InstanceProfile, Key, KeyAlias, KeyPolicy, LaunchTemplate, Located, ManagedPolicy,
+    Meta, NodeGroup, Object, OidcProvider, OrgPolicy, PodIdentity, Queue, QueuePolicy, Release, Role,
+    ServiceLinkedRole,
+};
+
+/// An ARN in an argument that the model has no other place for.
+#[derive(Clone, Debug)]
+pub struct Mention {
+    pub meta: Meta,
+    pub arn: Located,
+}
+
+/// Says that the stack holds everything of one kind in an account, so that what is absent does not exist.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing {
+    pub of: Listed,
+    pub account: Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Listed {
+    Roles,
+    ServiceLinkedRoles,
+    OidcProviders,
+    /// The queues that the cluster's controllers name, and all rules that target them.
+    Queues,
+    OrgPolicies,
+}
+
+macro_rules! stack {
+    ($($(#[$doc:meta])* $field:ident: $part:ty,)*) => {
+        #[derive(Clone, Debug, Default)]
+        pub struct Stack {
+            $($(#[$doc])* pub $field: Vec<$part>,)*
+            pub listings: Vec<Listing>,
+            /// What readers could not read or tell.
+            pub undecided: Vec<Undecided>,
+            pub assumptions: Vec<Assumption>,
+        }
+
+        impl Stack {
+            /// Adds the parts of another input.
+            pub fn extend(&mut self, mut other: Self) {
+                let earlier = self.deployers.len();
+                let tokens = other.clients.iter_mut().filter_map(|client| client.token.as_mut());
+                tokens.filter_map(|token| token.signer.as_mut()).for_each(|signer| *signer += earlier);
+                $(
+                    other.$field.iter_mut().filter_map(|part| part.meta.deployer.as_mut()).for_each(|index| *index += earlier);
+                    self.$field.append(&mut other.$field);
+                )*
+                self.listings.append(&mut other.listings);
+                self.undecided.append(&mut other.undecided);
+                self.assumptions.append(&mut other.assumptions);
+            }
+
+            pub fn metas(&self) -> impl Iterator<Item = &Meta> {
+                std::iter::empty()$(.chain(self.$field.iter().map(|part| &part.meta)))*
+            }
+        }
+    };
+}
+
+stack! {
+    /// The first of each input is its main one.
+    deployers: Deployer,
+    clients: Client,
+    roles: Role,
+    /// A bare policy file is one of these that nothing is attached to.
+    policies: ManagedPolicy,
+    attachments: Attachment,
+    instance_profiles: InstanceProfile,
+    oidc_providers: OidcProvider,
+    service_linked_roles: ServiceLinkedRole,
+    org_policies: OrgPolicy,
+    keys: Key,
+    key_policies: KeyPolicy,
+    key_aliases: KeyAlias,
+    grants: Grant,
+    default_ebs_keys: DefaultEbsKey,
+    clusters: Cluster,
+    access_entries: AccessEntry,
+    access_policies: AccessPolicy,
+    pod_identities: PodIdentity,
+    addons: Addon,
+    node_groups: NodeGroup,
+    launch_templates: LaunchTemplate,
+    images: Image,
+    fargate_profiles: FargateProfile,
+    queues: Queue,
+    queue_policies: QueuePolicy,
+    event_rules: EventRule,
+    event_targets: EventTarget,
+    releases: Release,
+    objects: Object,
+    mentions: Mention,
+}
