@@ -1,3 +1,26 @@
-//! The rules and the log explainer.
+//! The rules, which are pure functions over the model, and the log explainer.
 //!
 //! This crate is internal to eksplain and has no stable API.
+
+mod analysis;
+mod checked;
+mod context;
+mod rule;
+mod wording;
+
+use eksplain_model::{Given, Stack};
+
+pub use checked::Checked;
+pub use context::Context;
+pub use rule::{RULES, Rule};
+
+/// Runs every rule.
+pub fn check(stack: &Stack, given: &Given) -> Checked {
+    let context = Context::new(stack, given);
+    let mut checked =
+        Checked { undecided: stack.undecided.clone(), assumptions: stack.assumptions.clone(), ..Checked::default() };
+    for rule in RULES {
+        (rule.check)(&context, &mut checked);
+    }
+    checked.finish()
+}

@@ -1,0 +1,1 @@
+//! Reasoning that several rules share. Each rule words its own part of the result.

@@ -1,0 +1,117 @@
+//! What the rules found, could not decide, verified and assumed.
+
+use std::collections::HashSet;
+
+use eksplain_iam::{Hole, HoleKind, text};
+use eksplain_model::{Fault, Meta, Remedy};
+use eksplain_source::{Assumption, Chain, Origin, Report, Severity, Snippet, Undecided, Verified};
+
+#[derive(Clone, Debug, Default)]
+pub struct Checked {
+    /// Errors first.
+    pub faults: Vec<Fault>,
+    pub undecided: Vec<Undecided>,
+    pub verified: Vec<Verified>,
+    pub assumptions: Vec<Assumption>,
+    pub chains: Vec<Chain>,
+}
+
+/// The fact that would fill a hole, with the flag that supplies it.
+pub fn needs(hole: &Hole) -> String {
+    let name = text::shown(&hole.name);
+    match hole.kind {
+        HoleKind::Account if name == "account" => "the stack's account: pass --account".to_owned(),
+        HoleKind::Region | HoleKind::Partition if matches!(&*name, "region" | "partition") => {
+            "the stack's region: pass --region".to_owned()
+        }
+        _ if name.contains("var.") => format!("{name}: pass --var or --var-file"),
+        HoleKind::Generated => format!("{name}: add the state or a snapshot to the paths"),
+        _ => name,
+    }
+}
+
+impl Checked {
+    /// Reports a fault that holds if all these parts exist. Where that is in doubt, so is the fault.
+    pub(crate) fn raise(&mut self, fault: Fault, rests_on: &[&Meta]) {
+        match rests_on.iter().find_map(|meta| meta.uncertain.as_ref()) {
+            None => self.faults.push(fault),
+            Some(_) if fault.finding.severity == Severity::Note => {}
+            Some(hole) => {
+                let finding = fault.finding;
+                let message = format!("if it is created: {}", finding.message);
+                self.undecide(finding.rule, message, needs(hole), &finding.primary.origin);
+            }
+        }
+    }
+
+    pub(crate) fn undecide(
+        &mut self,
+        rule: &'static str,
+        message: impl Into<String>,
+        needs: impl Into<String>,
+        origin: &Origin,
+    ) {
+        let (message, needs) = (message.into(), needs.into());
+        self.undecided.push(Undecided { rule, message, needs, origin: origin.clone(), unread: false });
+    }
+
+    pub(crate) fn verify(&mut self, subject: impl Into<String>, what: impl Into<String>) {
+        self.verified.push(Verified { subject: subject.into(), what: what.into() });
+    }
+
+    pub(crate) fn assume(&mut self, assumption: impl Into<String>) {
+        self.assumptions.push(Assumption(assumption.into()));
+    }
+
+    /// `translate` gives a remedy's code in its tool's language, where it can.
+    pub fn into_report(self, translate: impl Fn(&Remedy) -> Option<Snippet>) -> Report {
+        Report {
+            findings: self.faults.into_iter().map(|fault| fault.into_finding(&translate)).collect(),
+            undecided: self.undecided,
+            verified: self.verified,
+            assumptions: self.assumptions,
+            chains: self.chains,
+        }
+    }
+
+    /// Spells out the holes in all wording, drops repeats, and puts the worst first.
+    pub(crate) fn finish(mut self) -> Self {
+        self.wording().filter(|words| text::has_holes(words)).for_each(|words| *words = text::shown(words));
+        keep_first(&mut self.faults, |Fault { finding, .. }| {
+            (finding.rule, finding.message.clone(), finding.primary.origin.span)
+        });
+        keep_first(&mut self.undecided, |item| (item.rule, item.message.clone(), item.origin.span));
+        keep_first(&mut self.verified, |item| (item.subject.clone(), item.what.clone()));
+        keep_first(&mut self.assumptions, |assumption| assumption.0.clone());
+        self.faults.sort_by_key(|fault| std::cmp::Reverse(fault.finding.severity));
+        self
+    }
+
+    fn wording(&mut self) -> impl Iterator<Item = &mut String> {
+        let faults = self.faults.iter_mut().flat_map(|Fault { finding, remedies }| {
+            let fixes = remedies.iter_mut().flat_map(|remedy| {
+                [&mut remedy.fix.text].into_iter().chain(remedy.fix.snippet.as_mut().map(|snippet| &mut snippet.code))
+            });
+            let related = finding.related.iter_mut().map(|label| &mut label.text);
+            [&mut finding.message, &mut finding.primary.text]
+                .into_iter()
+                .chain(related)
+                .chain(&mut finding.notes)
+                .chain(fixes)
+        });
+        let chains = self.chains.iter_mut().flat_map(|chain| {
+            let calls = chain.calls.iter_mut().flat_map(|call| [&mut call.resource, &mut call.deciding]);
+            [&mut chain.subject].into_iter().chain(chain.links.iter_mut().map(|link| &mut link.name)).chain(calls)
+        });
+        faults
+            .chain(chains)
+            .chain(self.undecided.iter_mut().flat_map(|item| [&mut item.message, &mut item.needs]))
+            .chain(self.verified.iter_mut().flat_map(|item| [&mut item.subject, &mut item.what]))
+            .chain(self.assumptions.iter_mut().map(|assumption| &mut assumption.0))
+    }
+}
+
+fn keep_first<T, K: Eq + std::hash::Hash>(items: &mut Vec<T>, key: impl Fn(&T) -> K) {
+    let mut seen = HashSet::new();
+    items.retain(|item| seen.insert(key(item)));
+}

@@ -1,0 +1,16 @@
+//! What every rule may read.
+
+use eksplain_model::workload::{self, Workload};
+use eksplain_model::{Given, Stack};
+
+pub struct Context<'a> {
+    pub stack: &'a Stack,
+    pub given: &'a Given,
+    pub workloads: Vec<Workload>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(stack: &'a Stack, given: &'a Given) -> Self {
+        Self { stack, given, workloads: workload::workloads(stack, given) }
+    }
+}
