@@ -31,11 +31,12 @@ pub fn run(args: &Args) -> Result {
     process::run(
         process::offline(PYTHON.program("python"))?
             .current_dir(workspace::root())
-            .args(["-B", "-m", "pytest", "--config-file=e2e/pyproject.toml", "-m"])
+            .args(["-B", "-m", "pytest", "--config-file=e2e/pyproject.toml", "--rootdir=.", "-m"])
             .arg(if args.slow { "slow" } else { "not slow" })
             .args(&args.pytest_args)
             .env("EKSPLAIN_TOOLS", tools::folder())
             .env("EKSPLAIN_BIN", binary)
             .env("EKSPLAIN_PROVIDER_BIN", provider),
     )
+    .map_err(|_| "the end-to-end tests failed".into())
 }

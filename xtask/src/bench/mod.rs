@@ -64,7 +64,8 @@ pub fn run(args: &Args) -> Result {
     if !args.offline {
         chosen.flat_map(|benchmark| benchmark.tools).try_for_each(Toolset::install)?;
         let mut inside = process::offline(std::env::current_exe()?)?;
-        return process::run(inside.args(["bench", "--offline", "--binary"]).arg(binary).args(&args.names));
+        inside.args(["bench", "--offline", "--binary"]).arg(binary).args(&args.names);
+        return process::run(&mut inside).map_err(|_| "a benchmark failed".into());
     }
     for benchmark in chosen {
         let scratch = tempfile::tempdir()?;
