@@ -2,17 +2,23 @@
 //!
 //! This crate is internal to eksplain and has no stable API.
 
+mod decode;
 mod diagnostic;
 mod files;
+mod loader;
 mod node;
 mod origin;
 mod printable;
 
+pub mod parse;
+
+pub use decode::{DecodeError, decode, unwrap_json};
 pub use diagnostic::{
     Assumption, CallRow, Chain, Edit, Finding, Fix, Label, Link, Report, Severity, Snippet, Undecided, Verdict,
     Verified,
 };
 pub use files::{File, FileId, Files, Position, Span};
+pub use loader::{Entry, LoadCause, LoadError, Loaded, Loader, MAX_FILE_BYTES, read_limited};
 pub use node::{Map, Node, Value};
 pub use origin::Origin;
 pub use printable::printable;

@@ -1,0 +1,28 @@
+use eksplain_source::{DecodeError, decode, unwrap_json};
+
+#[test]
+fn every_encoding_gives_the_same_text() {
+    let text = "name: café au lait\r\n";
+    for marked in [text.to_owned(), format!("\u{feff}{text}")] {
+        assert_eq!(decode(marked.clone().into_bytes()).unwrap(), text);
+        for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+            assert_eq!(decode(marked.encode_utf16().flat_map(unit).collect()).unwrap(), text);
+        }
+    }
+}
+
+#[test]
+fn what_is_not_text_is_named() {
+    assert_eq!(decode(b"\x7fELF\x02\x01\0\0\0\0\0\0".to_vec()), Err(DecodeError::Binary));
+    assert_eq!(decode(b"a\ncaf\xe9".to_vec()), Err(DecodeError::Encoding { line: 2 }));
+    assert_eq!(decode(b"\xff\xfea\0b".to_vec()), Err(DecodeError::Utf16));
+}
+
+#[test]
+fn the_lines_around_captured_json_are_dropped() {
+    let json = "{\"format_version\":\"1.2\"}";
+    let wrapped = format!("[command]/bin/terraform-bin show -json\r\n{json}\r\n::debug::stdout: {json}\n");
+    assert_eq!(unwrap_json(&wrapped), json);
+    assert_eq!(unwrap_json(&format!("{json}\n::debug::stdout: {json}")), json);
+    assert_eq!(unwrap_json("a: 1\n"), "a: 1\n");
+}

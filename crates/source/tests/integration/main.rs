@@ -1,0 +1,6 @@
+#![cfg(test)]
+
+mod decode;
+mod loader;
+mod parse;
+mod properties;

@@ -1,0 +1,121 @@
+use eksplain_source::parse::{self, Origins};
+use eksplain_source::{Files, Node, Origin};
+use serde_json::json;
+
+const HOLE: &str = "\u{F0100}\u{F0078}\u{F01FF}";
+
+fn yaml(text: &str) -> Result<Node, parse::Error> {
+    parse::yaml(text, Origins::Fixed(&Origin::default())).map(parse::Parsed::into_first)
+}
+
+fn json(text: &str) -> Result<Node, parse::Error> {
+    parse::json(text, Origins::Fixed(&Origin::default()))
+}
+
+fn underlined(text: &str, path: &str) -> String {
+    let file = Files::default().add_text("input", text);
+    let node = parse::json_or_yaml(text, Origins::File(file)).unwrap().into_first();
+    text[node.at(path).origin.span.unwrap().range()].to_owned()
+}
+
+#[test]
+fn scalars_keep_their_text() {
+    let node = yaml("account: 012345678901\ndate: 2012-10-17\nversion: 1.10\non: off\nquoted: 'no'").unwrap();
+    let texts: Vec<_> = node.entries().map(|(key, value)| format!("{key}={}", value.text().unwrap())).collect();
+    assert_eq!(texts, ["account=012345678901", "date=2012-10-17", "version=1.10", "on=false", "quoted=no"]);
+    assert_eq!(json("[012345678901]").unwrap().at("0").text(), Some("012345678901"));
+}
+
+#[test]
+fn an_entry_covers_its_line_or_its_key() {
+    let text =
+        "# é\r\nspec:\r\n  role: 'x' # why\r\n  list:\r\n  - a: 1\r\n    b: 2\r\n\r\n  ref: !Ref y\r\n  none:\r\nz: 1";
+    assert_eq!(underlined(text, "spec"), "spec");
+    assert_eq!(underlined(text, "spec.role"), "role: 'x'");
+    assert_eq!(underlined(text, "spec.list.0"), "a: 1\r\n    b: 2");
+    assert_eq!(underlined(text, "spec.ref"), "ref: !Ref y");
+    assert!(underlined(text, "spec.none").starts_with("none"));
+    assert_eq!(underlined("{\"a\": {\"b\": [1, 2] }}", "a.b"), "\"b\": [1, 2]");
+}
+
+#[test]
+fn the_value_of_an_entry_can_be_cut_out() {
+    for (entry, value) in [("role: a:b", "a:b"), ("\"a:b\":\"c\"", "\"c\""), ("arn:aws:x", "arn:aws:x"), ("'x'", "'x'")]
+    {
+        assert_eq!(&entry[parse::value_range(entry)], value);
+    }
+}
+
+#[test]
+fn own_keys_win_over_merged_ones() {
+    let node = yaml("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc:\n  x: 3\n  <<: [*a, *b]").unwrap();
+    assert_eq!(node.get("c").to_json(), json!({"x": 3, "y": 1, "z": 2}));
+}
+
+#[test]
+fn empty_documents_are_left_out() {
+    let parsed = parse::yaml("---\n# none\n---\na: 1\n---\nb: 2\n---\n", Origins::Fixed(&Origin::default())).unwrap();
+    assert_eq!(parsed.documents.len(), 2);
+}
+
+#[test]
+fn short_tags_become_functions() {
+    let node = yaml("- !Sub '${a}'\n- !If [c, !Ref 1, !GetAtt r.Arn]\n- !!str 1").unwrap();
+    let expected = json!([{"Fn::Sub": "${a}"}, {"Fn::If": ["c", {"Ref": "1"}, {"Fn::GetAtt": "r.Arn"}]}, "1"]);
+    assert_eq!(node.to_json(), expected);
+}
+
+#[test]
+fn holes_pass_through() {
+    let node = yaml(&format!("{HOLE}: a{HOLE}\nbare: {HOLE}\nopen:\n  <<: {HOLE}")).unwrap();
+    assert_eq!(node.get(HOLE).text(), Some(&*format!("a{HOLE}")));
+    assert!(node.get("bare").is_unknown() && node.at("open.any").is_unknown());
+    let node = json(&format!("[{HOLE}, \"\\n{HOLE}\"]")).unwrap();
+    assert!(node.at("0").is_unknown());
+    assert_eq!(node.at("1").text(), Some(&*format!("\n{HOLE}")));
+}
+
+#[test]
+fn duplicate_keys_are_reported_and_the_later_wins() {
+    for text in ["{\"a\": 1, \"a\": 2}", "a: 1\na: 2"] {
+        let parsed = parse::json_or_yaml(text, Origins::Fixed(&Origin::default())).unwrap();
+        assert_eq!(&*parsed.duplicates[0].key, "a");
+        assert_eq!(parsed.into_first().to_json(), json!({"a": 2}));
+    }
+}
+
+#[test]
+fn errors_have_a_place_and_a_remedy() {
+    let error = json("{\n \"a\": 1,\n}").unwrap_err();
+    assert_eq!((error.line, error.column, error.remedy), (2, 8, "remove the comma"));
+    assert_eq!(json("{\"a\": [").unwrap_err().message, "the JSON ends early");
+    assert_eq!(yaml("a: 1\nb: {{ .Values.b }}").unwrap_err().line, 2);
+    assert_eq!(yaml("a: 1\nb: c: d").unwrap_err().line, 2);
+}
+
+#[test]
+fn nesting_and_expansion_are_limited() {
+    let deep = "[".repeat(100_000);
+    assert!(json(&deep).unwrap_err().message.contains("nest"));
+    assert!(yaml(&deep).is_err());
+    let aliases = |count: usize, uses: usize| {
+        let line = |n: usize| format!("a{}: &a{0} [{}]\n", n + 1, format!("*a{n},").repeat(uses));
+        format!("a0: &a0 x\n{}", (0..count).map(line).collect::<String>())
+    };
+    assert!(yaml(&aliases(30, 9)).unwrap_err().message.contains("aliases expand"));
+    assert!(yaml(&aliases(500, 1)).unwrap_err().message.contains("nest"));
+    assert!(yaml("&a [*a]").is_err());
+}
+
+#[test]
+fn a_literal_block_keeps_its_places() {
+    let text = "helm:\n  values: |\n    a:\n\n      role: x\n  other: \"b: 1\"\n";
+    let files = Files::default();
+    let node = parse::yaml(text, Origins::File(files.add_text("input", text))).unwrap().into_first();
+    let place = |string, path| {
+        let inner = parse::embedded(&files, node.at(string)).unwrap().into_first();
+        &text[inner.at(path).origin.span.unwrap().range()]
+    };
+    assert_eq!(place("helm.values", "a.role"), "role: x");
+    assert_eq!(place("helm.other", "b"), "other: \"b: 1\"");
+}
