@@ -17,6 +17,7 @@ mod sign_in;
 mod stack;
 
 pub mod catalogue;
+pub mod helm;
 pub mod workload;
 
 pub use cluster::{AccessEntry, AccessPolicy, Addon, AuthMode, Cluster, ClusterRef, PodIdentity};
