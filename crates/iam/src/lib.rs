@@ -2,8 +2,25 @@
 //!
 //! This crate is internal to eksplain and has no stable API.
 
+mod arn;
+mod context;
+pub mod data;
+mod evaluate;
+pub mod glob;
+pub mod policy;
+mod principal;
+mod request;
 pub mod text;
 mod truth;
 
+pub use arn::Arn;
+pub use context::{Context, Fact};
+pub use evaluate::{
+    Answer, Decision, Grant, GrantConstraint, Layer, Mismatch, Miss, Policies, StatementRef, evaluate, evaluate_caller,
+    misses, nearest_miss,
+};
+pub use policy::{Condition, Effect, Policy, PolicyError, Statement};
+pub use principal::{Principal, PrincipalKind};
+pub use request::Request;
 pub use text::{Hole, HoleKind, Piece, Text};
 pub use truth::Truth;

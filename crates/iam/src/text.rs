@@ -104,6 +104,16 @@ pub fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
     })
 }
 
+/// The hole, when the string is nothing but one hole of kind `Any`: a stand-in for a value of any type, or for none.
+pub fn sole_hole(spelling: &str) -> Option<Hole> {
+    Hole::read(spelling).filter(|(hole, rest)| hole.kind == HoleKind::Any && rest.is_empty()).map(|(hole, _)| hole)
+}
+
+/// The first hole that may hide separators or wildcards.
+pub fn open_hole(spelling: &str) -> Option<Hole> {
+    if spelling.is_ascii() { None } else { holes(spelling).find(|hole| hole.kind == HoleKind::Any) }
+}
+
 /// The text for people, with each hole as `<name>`.
 pub fn shown(spelling: &str) -> String {
     fill(spelling, |hole| Some(format!("<{}>", hole.name)))
@@ -126,7 +136,10 @@ pub fn equal(left: &str, right: &str) -> Truth {
     if left == right {
         return Truth::Yes;
     }
-    holes(left).chain(holes(right)).next().map_or(Truth::No, Truth::Unknown)
+    if left.is_ascii() && right.is_ascii() {
+        return Truth::No;
+    }
+    crate::glob::equal_with_holes(left, right)
 }
 
 impl Text {

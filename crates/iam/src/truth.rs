@@ -46,6 +46,19 @@ impl Truth {
         !Self::any(truths.into_iter().map(|truth| !truth))
     }
 
+    /// `yes` where this holds and `no` where it does not. When both agree, it need not be known which.
+    #[must_use]
+    pub fn choose(self, yes: impl FnOnce() -> Self, no: impl FnOnce() -> Self) -> Self {
+        match self {
+            Self::Yes => yes(),
+            Self::No => no(),
+            unknown => match (yes(), no()) {
+                (yes, no) if yes == no => yes,
+                _ => unknown,
+            },
+        }
+    }
+
     pub fn is_yes(&self) -> bool {
         matches!(self, Self::Yes)
     }

@@ -1,0 +1,136 @@
+//! Wildcard matching, where both the pattern and the value may hold holes.
+//!
+//! A match is certain when it holds with every hole taken as an opaque token, and impossible when no filling that the
+//! holes' kinds permit could give one. A hole that stands on both sides is part of a real name, so it is taken to
+//! hold no wildcard.
+
+mod overlap;
+
+use std::borrow::Cow;
+
+use crate::text::{self, Piece};
+use crate::{Hole, Truth};
+
+/// How a pattern spells a `*` or `?` that is no wildcard.
+const PLAIN_STAR: char = '\u{F0200}';
+const PLAIN_QUESTION: char = '\u{F0201}';
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Token {
+    Char(char),
+    /// `?`
+    One,
+    /// `*`
+    Many,
+    Hole(Hole),
+}
+
+/// Whether `pattern`, with its `*` and `?`, matches the whole of `value`.
+pub fn matches(pattern: &str, value: &str) -> Truth {
+    if pattern.is_ascii() && value.is_ascii() {
+        return matches_ascii(pattern.as_bytes(), value.as_bytes(), |wanted, actual| wanted == actual).into();
+    }
+    if pattern == "*" || pattern == value {
+        return Truth::Yes;
+    }
+    if starts_differently(pattern, value) {
+        return Truth::No;
+    }
+    compare(&pattern_tokens(pattern), &value_tokens(value))
+}
+
+/// As `matches`, for actions and condition keys.
+pub fn matches_ignoring_case(pattern: &str, value: &str) -> Truth {
+    if pattern.is_ascii() && value.is_ascii() {
+        return matches_ascii(pattern.as_bytes(), value.as_bytes(), |a, b| a.eq_ignore_ascii_case(&b)).into();
+    }
+    matches(&pattern.to_lowercase(), &value.to_lowercase())
+}
+
+pub fn has_wildcards(pattern: &str) -> bool {
+    pattern.contains(['*', '?'])
+}
+
+/// The pattern that matches `value` alone.
+pub fn escape(value: &str) -> Cow<'_, str> {
+    if !has_wildcards(value) {
+        return value.into();
+    }
+    let plain = |c| match c {
+        '*' => PLAIN_STAR,
+        '?' => PLAIN_QUESTION,
+        other => other,
+    };
+    value.chars().map(plain).collect::<String>().into()
+}
+
+pub(crate) fn equal_with_holes(left: &str, right: &str) -> Truth {
+    if starts_differently(left, right) { Truth::No } else { compare(&value_tokens(left), &value_tokens(right)) }
+}
+
+pub(crate) fn pattern_tokens(pattern: &str) -> Vec<Token> {
+    tokens(pattern, |c| match c {
+        '*' => Token::Many,
+        '?' => Token::One,
+        PLAIN_STAR => Token::Char('*'),
+        PLAIN_QUESTION => Token::Char('?'),
+        other => Token::Char(other),
+    })
+}
+
+fn value_tokens(value: &str) -> Vec<Token> {
+    tokens(value, Token::Char)
+}
+
+fn tokens(spelling: &str, token: impl Fn(char) -> Token) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    for piece in text::pieces(spelling) {
+        match piece {
+            Piece::Literal(literal) => tokens.extend(literal.chars().map(&token)),
+            Piece::Hole(hole) => tokens.push(Token::Hole(hole)),
+        }
+    }
+    tokens
+}
+
+/// Most mismatches show before the first hole or wildcard, with no need to read the holes.
+fn starts_differently(pattern: &str, value: &str) -> bool {
+    let literal = |&(wanted, actual): &(u8, u8)| wanted.is_ascii() && actual.is_ascii() && !b"*?".contains(&wanted);
+    pattern.bytes().zip(value.bytes()).take_while(literal).any(|(wanted, actual)| wanted != actual)
+}
+
+fn compare(pattern: &[Token], value: &[Token]) -> Truth {
+    let fits =
+        |wanted: &Token, actual: &Token| wanted == actual || matches!((wanted, actual), (Token::One, Token::Char(_)));
+    if walk(pattern, value, |token| *token == Token::Many, fits) {
+        return Truth::Yes;
+    }
+    overlap::possible(pattern, value).map_or(Truth::No, Truth::Unknown)
+}
+
+fn matches_ascii(pattern: &[u8], value: &[u8], same: impl Fn(u8, u8) -> bool) -> bool {
+    walk(pattern, value, |&byte| byte == b'*', |&wanted, &actual| same(wanted, actual) || wanted == b'?')
+}
+
+/// Only the latest star ever needs to take more, so there is one point to return to.
+fn walk<T>(pattern: &[T], value: &[T], is_star: impl Fn(&T) -> bool, fits: impl Fn(&T, &T) -> bool) -> bool {
+    let (mut wanted, mut actual, mut retry) = (0, 0, None);
+    while let Some(item) = value.get(actual) {
+        match pattern.get(wanted) {
+            Some(token) if is_star(token) => {
+                wanted += 1;
+                if wanted == pattern.len() {
+                    return true;
+                }
+                retry = Some((wanted, actual));
+            }
+            Some(token) if fits(token, item) => (wanted, actual) = (wanted + 1, actual + 1),
+            _ => {
+                let Some((after_star, taken)) = retry else { return false };
+                (wanted, actual) = (after_star, taken + 1);
+                retry = Some((wanted, actual));
+            }
+        }
+    }
+    pattern.iter().skip(wanted).all(is_star)
+}
