@@ -3,6 +3,7 @@
 
 mod bench;
 mod e2e;
+mod iam_data;
 mod lint_scripts;
 mod process;
 mod tools;
@@ -22,6 +23,8 @@ enum Task {
     Bench(bench::Args),
     /// Run the end-to-end tests, against a real API server and real Terraform, with no network.
     E2e(e2e::Args),
+    /// Regenerate the IAM actions, managed policies, partitions and endpoints in crates/iam/data.
+    IamData(iam_data::Args),
     /// Run ruff, mypy, shellcheck and actionlint.
     LintScripts(lint_scripts::Args),
 }
@@ -30,6 +33,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(args) => bench::run(&args),
         Task::E2e(args) => e2e::run(&args),
+        Task::IamData(args) => iam_data::run(&args),
         Task::LintScripts(args) => lint_scripts::run(&args),
     };
     match outcome {

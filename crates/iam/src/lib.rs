@@ -3,6 +3,7 @@
 //! This crate is internal to eksplain and has no stable API.
 
 mod arn;
+mod case;
 mod context;
 pub mod data;
 mod evaluate;
@@ -14,6 +15,7 @@ pub mod text;
 mod truth;
 
 pub use arn::Arn;
+pub use case::{Case, CaseError};
 pub use context::{Context, Fact};
 pub use evaluate::{
     Answer, Decision, Grant, GrantConstraint, Layer, Mismatch, Miss, Policies, StatementRef, evaluate, evaluate_caller,

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::rows;
+use super::table::{Row, Table};
+
+const ENDPOINTS: Table = Table(include_str!("../../data/endpoints.tsv"));
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Partition {
@@ -17,10 +19,9 @@ pub struct Partition {
 }
 
 static PARTITIONS: LazyLock<Vec<Partition>> =
-    LazyLock::new(|| rows(include_str!("../../data/partitions.tsv")).filter_map(read).collect());
+    LazyLock::new(|| Table(include_str!("../../data/partitions.tsv")).rows().filter_map(read).collect());
 
-fn read(row: &'static str) -> Option<Partition> {
-    let mut fields = row.split('\t');
+fn read(mut fields: Row) -> Option<Partition> {
     Some(Partition {
         name: fields.next()?,
         dns_suffix: fields.next()?,
@@ -46,4 +47,18 @@ pub fn partition_of(region: &str) -> Option<&'static Partition> {
     let made_of = |part: &str, class: fn(&u8) -> bool| !part.is_empty() && part.as_bytes().iter().all(class);
     let well_formed = made_of(number, u8::is_ascii_digit) && made_of(area, u8::is_ascii_lowercase);
     PARTITIONS.iter().find(|partition| well_formed && partition.region_prefixes.contains(&prefix))
+}
+
+/// The regions of a partition where a service has an endpoint: none if the partition lacks it.
+///
+/// `service` is the endpoint's prefix, such as `api.pricing` or `eks-auth`. `None` when the partition is unknown or no
+/// partition lists the service.
+pub fn service_regions(service: &str, partition_name: &str) -> Option<Vec<&'static str>> {
+    let listed = |partition: &Partition| ENDPOINTS.find(&format!("{service} {}", partition.name))?.nth(1);
+    let partition = partition(partition_name)?;
+    match listed(partition) {
+        Some("*") => Some(partition.regions.clone()),
+        Some(regions) => Some(regions.split_whitespace().collect()),
+        None => PARTITIONS.iter().find_map(listed).map(|_| Vec::new()),
+    }
 }
