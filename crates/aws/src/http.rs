@@ -50,7 +50,10 @@ impl HttpClient for LazyClient {
 impl Network {
     /// A client that obeys the proxy variables and the CA bundle.
     pub fn http_client(&self) -> Result<SharedHttpClient, Error> {
-        self.client(ProxyConfig::from_env())
+        let Some(proxy) = &self.proxy else { return self.client(ProxyConfig::from_env()) };
+        let stated = ProxyConfig::all(proxy.url.expose())
+            .map_err(|_| Error::invalid("the proxy's address is not a URL", "write it as http://HOST:PORT"))?;
+        self.client(stated.no_proxy(proxy.except.as_deref().unwrap_or_default()))
     }
 
     /// For container and instance credentials, which a proxy would fetch for its own host.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::profiles::{Profile, Profiles};
-use crate::{Environment, Error, Settings};
+use crate::{Environment, Error, Proxy, Settings};
 
 /// The region, and all else that chooses an endpoint.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -14,6 +14,7 @@ pub struct Network {
     pub use_dual_stack: bool,
     pub(crate) sts_region: Option<String>,
     pub(crate) ca_bundle: Option<PathBuf>,
+    pub(crate) proxy: Option<Proxy>,
     /// Custom endpoints by service, strongest first. The empty name stands for every service.
     endpoints: Vec<BTreeMap<String, String>>,
 }
@@ -89,6 +90,7 @@ impl Network {
             sts_region: settings.sts_region.as_deref().map(checked_region).transpose()?,
             ca_bundle: (settings.ca_bundle.clone())
                 .or_else(|| setting("AWS_CA_BUNDLE", "ca_bundle").map(|path| env.expand(path))),
+            proxy: settings.proxy.clone(),
             endpoints,
         };
         if let Some(region) = region {
@@ -131,7 +133,7 @@ impl Network {
 }
 
 /// A region becomes part of a host name, so it must be one label.
-pub(crate) fn checked_region(region: &str) -> Result<String, Error> {
+pub fn checked_region(region: &str) -> Result<String, Error> {
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
     if region.len() < 64 && region.split('-').all(is_word) {
         Ok(region.to_owned())

@@ -42,6 +42,16 @@ pub struct Settings {
     pub use_dual_stack: Option<bool>,
     pub ca_bundle: Option<PathBuf>,
     pub skip_instance_metadata: bool,
+    /// In place of the proxy variables.
+    pub proxy: Option<Proxy>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Proxy {
+    /// It may hold a password.
+    pub url: Secret,
+    /// The hosts to reach directly, as in `NO_PROXY`.
+    pub except: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
