@@ -117,6 +117,10 @@ impl Keys {
         Err(Error::invalid(fault, "check that the values are whole, unquoted and not swapped"))
     }
 
+    pub(crate) fn secrets(&self) -> Vec<&str> {
+        [&self.secret].into_iter().chain(&self.session_token).map(Secret::expose).collect()
+    }
+
     pub(crate) fn to_sdk(&self) -> Credentials {
         let token = self.session_token.as_ref().map(|token| token.expose().to_owned());
         let expires = self.expires.and_then(|time| SystemTime::try_from(time).ok());

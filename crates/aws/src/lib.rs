@@ -8,6 +8,8 @@
 //!
 //! This crate is internal to eksplain and has no stable API.
 
+pub mod pulumi;
+
 mod cache;
 mod child;
 mod environment;

@@ -107,6 +107,10 @@ impl Network {
         self.endpoints.iter().find_map(|layer| layer.get(service).or_else(|| layer.get(""))).map(String::as_str)
     }
 
+    pub(crate) fn set_endpoint(&mut self, service: &str, url: &str) {
+        self.endpoints.insert(0, BTreeMap::from([(service.to_owned(), url.to_owned())]));
+    }
+
     /// The host that a token signs. Custom endpoints play no part, since the cluster would refuse them.
     pub fn sts_host(&self) -> Result<StsHost, Error> {
         let stated = self.region.as_deref().filter(|region| *region != GLOBAL_REGION);

@@ -54,6 +54,13 @@ pub struct Proxy {
     pub except: Option<String>,
 }
 
+impl Settings {
+    /// Whether these settings choose an identity, rather than leave that to the environment.
+    pub fn choose_identity(&self) -> bool {
+        self.keys.is_some() || self.profile.is_some() || self.web_identity.is_some() || !self.assume_roles.is_empty()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AssumeRole {
     pub role_arn: String,

@@ -25,7 +25,12 @@ pub enum Command {
 
     // policy
 
-    // token, exec, whoami
+    #[cfg(feature = "signing")]
+    Token(Box<crate::commands::token::Args>),
+    #[cfg(feature = "signing")]
+    Exec(crate::commands::exec::Args),
+    #[cfg(feature = "signing")]
+    Whoami(crate::commands::whoami::Args),
 
     // snapshot
 
@@ -45,7 +50,12 @@ impl Command {
 
             // policy
 
-            // token, exec, whoami
+            #[cfg(feature = "signing")]
+            Self::Token(args) => crate::commands::token::run(*args),
+            #[cfg(feature = "signing")]
+            Self::Exec(args) => crate::commands::exec::run(args),
+            #[cfg(feature = "signing")]
+            Self::Whoami(args) => crate::commands::whoami::run(args),
 
             // snapshot
 

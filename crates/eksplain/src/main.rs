@@ -9,5 +9,9 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
+    #[cfg(feature = "signing")]
+    if let Some(outcome) = commands::token::run_early() {
+        return outcome::conclude(outcome);
+    }
     outcome::conclude(cli::Cli::parse().command.run())
 }

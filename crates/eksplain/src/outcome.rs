@@ -13,6 +13,7 @@ pub enum Exit {
     Found,
     Undecided,
     /// The status of a command that was run for the user.
+    #[cfg_attr(any(unix, not(feature = "signing")), expect(dead_code, reason = "on Unix the command takes our place"))]
     Passed(u8),
 }
 

@@ -111,7 +111,7 @@ fn select_profile<'a>(settings: &'a Settings, env: &'a Environment, profiles: &P
         .or_else(|| from_variable("AWS_PROFILE"))
         .or_else(|| from_variable("AWS_DEFAULT_PROFILE"));
     let Some((name, variable)) = selected else { return Ok("default") };
-    let unused = variable.is_some() && settings.keys.is_some();
+    let unused = variable.is_some() && (settings.keys.is_some() || settings.web_identity.is_some());
     if profiles.profile(name).exists() || unused {
         return Ok(name);
     }

@@ -29,9 +29,10 @@ impl Caller {
 }
 
 pub(super) async fn caller(network: &Network, keys: &Keys) -> Result<Caller, Error> {
-    let answer = client(network, Some(keys))?.get_caller_identity().send().await.map_err(|error| {
-        call_failure("STS", "GetCallerIdentity", &error, &secrets_of(keys), "check the credentials")
-    })?;
+    let answer =
+        client(network, Some(keys))?.get_caller_identity().send().await.map_err(|error| {
+            call_failure("STS", "GetCallerIdentity", &error, &keys.secrets(), "check the credentials")
+        })?;
     match (answer.account, answer.arn, answer.user_id) {
         (Some(account), Some(arn), Some(user_id)) => Ok(Caller { account, arn, user_id }),
         _ => Err(incomplete_answer()),
@@ -59,7 +60,7 @@ pub(super) async fn assume(
         .set_serial_number(role.mfa_serial.clone())
         .set_token_code(mfa_code.as_ref().map(|code| code.expose().to_owned()));
     let answer = request.send().await.map_err(|error| {
-        let mut secrets = secrets_of(keys);
+        let mut secrets = keys.secrets();
         secrets.extend(mfa_code.iter().map(Secret::expose).chain(role.external_id.as_deref()));
         let remedy = "check the role's trust policy, any external id or MFA code, and the caller's sts:AssumeRole";
         call_failure("STS", &format!("AssumeRole on {}", role.role_arn), &error, &secrets, remedy)
@@ -151,10 +152,6 @@ fn session_keys(credentials: Option<Credentials>) -> Result<Keys, Error> {
 
 fn incomplete_answer() -> Error {
     Error::new(ErrorKind::Unavailable, "the answer of STS is incomplete", "check any custom endpoint or proxy")
-}
-
-fn secrets_of(keys: &Keys) -> Vec<&str> {
-    [&keys.secret].into_iter().chain(&keys.session_token).map(Secret::expose).collect()
 }
 
 /// Puts a failed call into one line. A service may quote the request, so `secrets` are blanked out of its message.

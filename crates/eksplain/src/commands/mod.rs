@@ -1,1 +1,10 @@
 //! One module for each command.
+
+#[cfg(feature = "signing")]
+mod credentials;
+#[cfg(feature = "signing")]
+pub mod exec;
+#[cfg(feature = "signing")]
+pub mod token;
+#[cfg(feature = "signing")]
+pub mod whoami;
