@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to eksplain and has no stable API.
 
+pub mod access;
 mod analysis;
 mod checked;
 mod context;

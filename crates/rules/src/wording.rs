@@ -13,3 +13,8 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// A statement or a policy, to paste.
+pub fn pretty(json: &serde_json::Value) -> String {
+    format!("{json:#}")
+}

@@ -1,1 +1,15 @@
 //! Reasoning that several rules share. Each rule words its own part of the result.
+
+pub mod admission;
+pub mod aws_auth;
+pub mod exec;
+pub mod identity;
+pub mod sign_in;
+pub mod web_identity;
+
+use eksplain_source::Origin;
+
+/// Whether a value stands in the user's text, as opposed to a plan, a state or a snapshot.
+pub fn is_written(origin: &Origin) -> bool {
+    origin.span.is_some_and(|span| span.end > span.start)
+}

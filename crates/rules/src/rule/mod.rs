@@ -33,9 +33,45 @@ macro_rules! rules {
 // Controllers' calls and partitions.
 
 // The rest of the chain.
+mod access_entry_duplicate;
+mod access_entry_invalid;
+mod auth_mode_mismatch;
+mod aws_auth_role_path;
+mod exec_api_version;
+mod exec_cli_missing;
+mod exec_identity_mismatch;
+mod exec_output_format;
+mod irsa_audience_mismatch;
+mod irsa_subject_mismatch;
+mod irsa_trust_malformed;
+mod long_lived_token;
+mod oidc_provider_missing;
+mod pod_identity_trust;
+mod pod_identity_unavailable;
+mod principal_not_mapped;
+mod provider_unconfigured;
+mod token_expiry;
 
 rules! {
     // Controllers' calls and partitions.
 
     // The rest of the chain.
+    irsa_subject_mismatch "irsa-subject-mismatch",
+    irsa_audience_mismatch "irsa-audience-mismatch",
+    irsa_trust_malformed "irsa-trust-malformed",
+    oidc_provider_missing "oidc-provider-missing",
+    pod_identity_trust "pod-identity-trust",
+    pod_identity_unavailable "pod-identity-unavailable",
+    principal_not_mapped "principal-not-mapped",
+    aws_auth_role_path "aws-auth-role-path",
+    access_entry_invalid "access-entry-invalid",
+    access_entry_duplicate "access-entry-duplicate",
+    auth_mode_mismatch "auth-mode-mismatch",
+    exec_identity_mismatch "exec-identity-mismatch",
+    token_expiry "token-expiry",
+    exec_api_version "exec-api-version",
+    provider_unconfigured "provider-unconfigured",
+    long_lived_token "long-lived-token",
+    exec_cli_missing "exec-cli-missing",
+    exec_output_format "exec-output-format",
 }

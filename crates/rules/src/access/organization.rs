@@ -1,0 +1,103 @@
+//! The SCPs and RCPs that bind an account.
+
+use std::rc::Rc;
+
+use eksplain_iam::{Effect, Hole, HoleKind, Text, Truth, text};
+use eksplain_model::{Listed, OrgPolicy, OrgPolicyKind};
+
+use super::Sheet;
+use crate::Context;
+use crate::analysis::identity::differs;
+
+type Level = Vec<Rc<Sheet>>;
+
+/// The levels of SCPs, and what is assumed of those out of view.
+pub fn scps(context: &Context<'_>, account: &str) -> (Vec<Level>, Vec<String>) {
+    let (mut levels, mut assumptions) = (complete_levels(context, account), vec![]);
+    let full_access = || Rc::new(Sheet::allowing_all("FullAWSAccess"));
+    let written = partial(context, OrgPolicyKind::Scp, account);
+    if !written.is_empty() {
+        levels.push(written.into_iter().chain([full_access()]).collect());
+    }
+    if !context.given.scps.is_empty() && !differs(context.stack, account, &context.stack.scope().account).is_yes() {
+        let sheets = context.given.scps.iter().enumerate();
+        let mut given: Level =
+            sheets.map(|(index, scp)| Rc::new(Sheet::of(format!("SCP {}", index + 1), scp, scp.origin()))).collect();
+        if given.iter().flat_map(|sheet| &sheet.policy.statements).any(|statement| statement.effect == Effect::Allow) {
+            assumptions.push(
+                "the SCPs given with --scp are all those of their level, so what none allows is denied".to_owned(),
+            );
+        } else {
+            given.push(full_access());
+        }
+        levels.push(given);
+    }
+    if !context.stack.lists_all(Listed::OrgPolicies, account) {
+        assumptions
+            .push(if levels.is_empty() { "no SCP denies" } else { "no SCP denies but those in view" }.to_owned());
+    }
+    (levels, assumptions)
+}
+
+pub fn rcps(context: &Context<'_>, account: &str) -> Level {
+    let complete = of_kind(context, OrgPolicyKind::Rcp).filter(|policy| is_bound(context, policy, account));
+    complete.map(|policy| Rc::new(sheet(policy))).chain(partial(context, OrgPolicyKind::Rcp, account)).collect()
+}
+
+fn of_kind<'a>(context: &Context<'a>, kind: OrgPolicyKind) -> impl Iterator<Item = &'a OrgPolicy> {
+    context.stack.org_policies.iter().filter(move |policy| policy.kind == kind)
+}
+
+fn sheet(policy: &OrgPolicy) -> Sheet {
+    Sheet::of(policy.name.clone(), &policy.document, &policy.meta.origin)
+}
+
+fn is_bound(context: &Context<'_>, policy: &OrgPolicy, account: &str) -> bool {
+    policy.binds.as_ref().is_some_and(|bound| !differs(context.stack, bound, account).is_yes())
+}
+
+/// Those of a snapshot, which shows every policy of each level.
+fn complete_levels(context: &Context<'_>, account: &str) -> Vec<Level> {
+    let mut levels: Vec<(&Text, Level)> = vec![];
+    for policy in of_kind(context, OrgPolicyKind::Scp).filter(|policy| is_bound(context, policy, account)) {
+        let sheet = Rc::new(sheet(policy));
+        for target in &policy.targets {
+            match levels.iter_mut().find(|(known, _)| *known == target) {
+                Some((_, level)) => level.push(Rc::clone(&sheet)),
+                None => levels.push((target, vec![Rc::clone(&sheet)])),
+            }
+        }
+    }
+    levels.into_iter().map(|(_, level)| level).collect()
+}
+
+/// Those that the code attaches. Others may stand beside them, so only their Denies tell.
+fn partial(context: &Context<'_>, kind: OrgPolicyKind, account: &str) -> Level {
+    let written = of_kind(context, kind).filter(|policy| policy.binds.is_none());
+    written
+        .filter_map(|policy| {
+            match Truth::any(policy.targets.iter().map(|target| reaches(context, policy, target, account))) {
+                Truth::No => None,
+                Truth::Yes => Some(sheet(policy).unless(policy.meta.uncertain.as_ref())),
+                Truth::Unknown(hole) => Some(sheet(policy).unless(Some(&hole))),
+            }
+        })
+        .map(Rc::new)
+        .collect()
+}
+
+fn reaches(context: &Context<'_>, policy: &OrgPolicy, target: &Text, account: &str) -> Truth {
+    // The account that manages the organization is spared, and may be the one that attaches the policy.
+    let is_member = differs(context.stack, &policy.meta.scope.account, account).is_yes();
+    match target.known() {
+        Some(root) if root.starts_with("r-") && is_member => Truth::Yes,
+        _ if target.starts_with("r-") || target.starts_with("ou-") => {
+            let account = text::shown(account);
+            Truth::Unknown(Hole::new(
+                HoleKind::Any,
+                format!("whether {target} binds account {account}: if so, pass its policy with --scp"),
+            ))
+        }
+        _ => !differs(context.stack, target, account),
+    }
+}

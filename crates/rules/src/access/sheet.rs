@@ -1,0 +1,111 @@
+//! A policy with its name and the places of its statements.
+
+use std::rc::Rc;
+
+use eksplain_iam::{Hole, HoleKind, Policy, Text, data, text};
+use eksplain_model::{Document, Located, Stack, last_segment};
+use eksplain_source::Origin;
+use serde_json::{Value as Json, json};
+
+#[derive(Clone, Debug)]
+pub struct Sheet {
+    pub name: Text,
+    /// Of the policy, or of its attachment when it is AWS's or out of view.
+    pub origin: Origin,
+    /// Absent unless the stack holds its text.
+    pub document: Option<Document>,
+    pub policy: Policy,
+    /// Whether it is attached at all depends on this.
+    doubt: Option<Hole>,
+    json: Rc<Json>,
+}
+
+impl Sheet {
+    pub fn of(name: impl Into<Text>, document: &Document, origin: &Origin) -> Self {
+        let origin = document.origin().or(origin);
+        Self { origin, document: Some(document.clone()), ..Self::from_json(name, document.node.to_json()) }
+    }
+
+    pub fn from_json(name: impl Into<Text>, json: Json) -> Self {
+        let name = name.into();
+        let policy = Policy::parse(&json).unwrap_or_else(|error| {
+            Policy::unknown(Hole::new(HoleKind::Any, format!("a valid policy {name} ({error})")))
+        });
+        Self { name, origin: Origin::default(), document: None, policy, doubt: None, json: Rc::new(json) }
+    }
+
+    pub fn of_statements(name: impl Into<Text>, statements: &[Json]) -> Self {
+        Self::from_json(name, json!({ "Version": "2012-10-17", "Statement": statements }))
+    }
+
+    pub fn allowing_all(name: &str) -> Self {
+        Self::of_statements(name, &[json!({ "Effect": "Allow", "Action": "*", "Resource": "*" })])
+    }
+
+    /// Stands for policies that are not in view, which may allow anything and are taken to deny nothing.
+    pub fn perhaps_allowing(name: &str, needs: &str) -> Self {
+        Self::allowing_all(name).unless(Some(&Hole::new(HoleKind::Any, needs)))
+    }
+
+    /// A managed policy of the stack or of AWS. Any other may allow or deny anything.
+    pub fn managed(stack: &Stack, arn: &Located) -> Self {
+        if let Some(policy) = stack.policy(arn).filter(|policy| !(policy.document.node.is_unknown() && is_of_aws(arn)))
+        {
+            return Self::of(policy.name.clone(), &policy.document, &policy.meta.origin);
+        }
+        let (name, partition) = (last_segment(arn), arn.split(':').nth(1).unwrap_or_default());
+        let needs = format!("the document of policy {}", arn.value);
+        let sheet = match is_of_aws(arn).then(|| data::managed_policy(name, partition)) {
+            Some(Some(json)) => Self::from_json(name, json),
+            Some(None) => Self::perhaps_allowing(name, &needs),
+            None => Self::from_json(name, Text::hole(HoleKind::Any, needs).as_str().into()),
+        };
+        Self { origin: arn.origin.clone(), ..sheet }
+    }
+
+    /// Makes every statement depend on a hole.
+    #[must_use]
+    pub fn unless(mut self, doubt: Option<&Hole>) -> Self {
+        if let Some(hole) = doubt {
+            self.policy.statements.iter_mut().for_each(|statement| statement.unread = Some(hole.clone()));
+            self.doubt = Some(hole.clone());
+        }
+        self
+    }
+
+    /// `statement Launch of policy nodes`.
+    pub fn describe(&self, statement: usize) -> String {
+        let sid = self
+            .policy
+            .statements
+            .get(statement)
+            .and_then(|statement| statement.sid.as_ref())
+            .filter(|sid| !sid.is_empty());
+        format!("statement {} of {}", sid.map_or_else(|| (statement + 1).to_string(), Text::to_string), self.name)
+    }
+
+    pub fn statement_origin(&self, statement: usize) -> Origin {
+        let index = self.policy.statements.get(statement).map_or(statement, |statement| statement.index);
+        self.document
+            .as_ref()
+            .map_or_else(|| self.origin.clone(), |document| document.statement(index).origin.or(&self.origin))
+    }
+
+    pub(super) fn spelling(&self) -> String {
+        self.json.to_string()
+    }
+
+    /// The same policy with a hole filled, or nothing when it has no such hole.
+    pub(super) fn filled(&self, hole: &Hole, value: &str) -> Option<Self> {
+        let spelling = self.spelling();
+        let filled = spelling
+            .contains(hole.text().as_str())
+            .then(|| text::fill(&spelling, |found| (found == hole).then(|| value.to_owned())))?;
+        let Self { policy, json, .. } = Self::from_json(self.name.clone(), serde_json::from_str(&filled).ok()?);
+        Some(Self { policy, json, ..self.clone() }.unless(self.doubt.as_ref()))
+    }
+}
+
+fn is_of_aws(arn: &str) -> bool {
+    arn.contains(":iam::aws:policy/")
+}

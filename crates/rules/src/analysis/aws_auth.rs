@@ -1,0 +1,99 @@
+//! The rows of a cluster's aws-auth ConfigMap.
+
+use eksplain_iam::{Hole, HoleKind, Text, Truth, text};
+use eksplain_model::{ClusterRef, Located, Object, Stack, last_segment};
+use eksplain_source::parse::{self, Origins, Parsed};
+use eksplain_source::{Node, Value};
+
+use super::identity::same_identity;
+
+pub struct AwsAuth<'a> {
+    pub object: &'a Object,
+    pub rows: Vec<Row>,
+    /// Further rows may hide behind this.
+    pub unknown: Option<Hole>,
+}
+
+pub struct Row {
+    pub arn: Located,
+    pub is_role: bool,
+    pub username: Option<Text>,
+    pub groups: Vec<Text>,
+}
+
+pub fn all(stack: &Stack) -> impl Iterator<Item = AwsAuth<'_>> {
+    let is_aws_auth = |object: &&Object| {
+        object.kind() == "ConfigMap"
+            && object.name() == "aws-auth"
+            && object.namespace().is_none_or(|name| name == "kube-system")
+    };
+    stack.objects.iter().filter(is_aws_auth).map(AwsAuth::read)
+}
+
+pub fn of<'a>(stack: &'a Stack, cluster: &ClusterRef) -> Vec<AwsAuth<'a>> {
+    all(stack).filter(|map| stack.same_cluster(&map.object.cluster, cluster)).collect()
+}
+
+/// The ARN as the authenticator knows a role: without its path.
+pub fn without_path(arn: &str) -> Text {
+    arn.split_once(":role/")
+        .map_or_else(|| arn.into(), |(head, rest)| Text::concat(&[head, ":role/", last_segment(rest)]))
+}
+
+impl<'a> AwsAuth<'a> {
+    fn read(object: &'a Object) -> Self {
+        let mut map = Self { object, rows: vec![], unknown: None };
+        for (key, field, is_role) in [("mapRoles", "rolearn", true), ("mapUsers", "userarn", false)] {
+            for item in rows(object.body.get("data").get(key)).items() {
+                // The authenticator decodes rows as JSON, which ignores the case of field names.
+                let get = |name: &str| {
+                    item.entries()
+                        .find(|(key, _)| key.eq_ignore_ascii_case(name))
+                        .map_or(item.get(name), |entry| entry.1)
+                };
+                match (item.text().and_then(|item| text::holes(item).next()), Located::of(get(field))) {
+                    (Some(hole), _) => map.unknown = Some(hole),
+                    (None, Some(arn)) => map.rows.push(Row {
+                        arn: Located { origin: arn.origin.or(&object.meta.origin), ..arn },
+                        is_role,
+                        username: get("username").text().map(Text::from),
+                        groups: get("groups").items().iter().filter_map(Node::text).map(Text::from).collect(),
+                    }),
+                    (None, None) => {}
+                }
+            }
+        }
+        map
+    }
+
+    /// Whether it sets the key that holds the nodes' rows, and so replaces what EKS wrote there.
+    pub fn sets_roles(&self) -> bool {
+        !self.object.body.at("data.mapRoles").is_null()
+    }
+}
+
+/// A key's value is YAML inside a string.
+fn rows(value: &Node) -> Node {
+    let Value::String(yaml) = &value.value else { return value.clone() };
+    parse::yaml(yaml, Origins::Fixed(&value.origin)).map(Parsed::into_first).unwrap_or_else(|_| {
+        let hole = text::holes(yaml)
+            .next()
+            .unwrap_or_else(|| Hole::new(HoleKind::Any, "an aws-auth whose rows are valid YAML"));
+        Node::new(Value::Unknown(hole.text().into()), value.origin.clone())
+    })
+}
+
+impl Row {
+    pub fn has_path(&self) -> bool {
+        self.is_role && without_path(&self.arn) != self.arn.value
+    }
+
+    /// Whether the row is meant for this role or user, path or no path.
+    pub fn names(&self, identity: &str) -> Truth {
+        same_identity(&without_path(&self.arn).to_ascii_lowercase(), &without_path(identity).to_ascii_lowercase())
+    }
+
+    pub fn is_for_nodes(&self) -> Truth {
+        Truth::any(self.groups.iter().map(|group| group.equals("system:nodes")))
+    }
+}

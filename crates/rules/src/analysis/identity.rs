@@ -1,0 +1,30 @@
+//! Compares the ARNs of roles and users.
+
+use eksplain_iam::{Truth, text};
+use eksplain_model::{Stack, same_thing};
+
+/// Inputs differ in whether they know the account, so a known one matches an unknown one when all else is the same.
+pub fn same_identity(left: &str, right: &str) -> Truth {
+    if same_thing(left, right) { Truth::Yes } else { text::equal(left, right) }
+}
+
+pub fn account_of(arn: &str) -> Option<&str> {
+    arn.strip_prefix("arn:")?.split(':').nth(3)
+}
+
+/// Whether the stack makes this role, which therefore is not whoever applies the stack.
+pub fn is_made_by(stack: &Stack, arn: &str) -> bool {
+    stack.role(arn).is_some_and(|role| role.meta.deployer.is_some() && role.meta.open.is_none())
+}
+
+/// Whether two accounts differ. Providers with other credentials count as other accounts unless they are shown equal.
+pub fn differs(stack: &Stack, left: &str, right: &str) -> Truth {
+    let of_deployer = |account: &str| stack.deployers.iter().any(|deployer| *deployer.meta.scope.account == *account);
+    match text::equal(left, right) {
+        Truth::Unknown(_) if of_deployer(left) && of_deployer(right) => Truth::Yes,
+        equal => !equal,
+    }
+}
+
+pub const OTHER_ACCOUNT: &str =
+    "a provider with credentials of its own works in another account, unless that is shown equal";

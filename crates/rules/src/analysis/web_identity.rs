@@ -1,0 +1,254 @@
+//! Whether a service account's token gets it its role (IRSA), and if not, which part stands in the way.
+
+use eksplain_iam::policy::PrincipalType;
+use eksplain_iam::{Condition, Decision, HoleKind, Mismatch, Principal, Statement, Text, glob, text};
+use eksplain_model::workload::{Binding, ServiceAccount, Workload};
+use eksplain_model::{Cluster, Located, Role};
+use eksplain_source::Origin;
+
+use super::identity::same_identity;
+use crate::Context;
+use crate::access::{Access, Sheet};
+use crate::checked::needs;
+
+pub const ACTION: &str = "sts:AssumeRoleWithWebIdentity";
+pub const AUDIENCE: &str = "sts.amazonaws.com";
+
+pub struct Exchange<'a> {
+    pub workload: &'a Workload,
+    pub account: &'a ServiceAccount,
+    pub annotation: &'a Located,
+    pub role: Option<&'a Role>,
+    pub cluster: Option<&'a Cluster>,
+    pub subject: Text,
+    pub audience: Text,
+    pub outcome: Outcome,
+}
+
+pub enum Outcome {
+    /// `assumed` is set when the provider that the role trusts could not be shown to be the cluster's.
+    Trusted {
+        provider: Text,
+        assumed: bool,
+    },
+    Subject(Claim),
+    Audience(Claim),
+    Malformed(Flaw),
+    /// Holds the fact that would settle it.
+    Undecided(String),
+}
+
+/// What a trust policy wants of one claim of the token.
+pub struct Claim {
+    pub wanted: Vec<Located>,
+    pub origin: Origin,
+}
+
+/// Something in a trust policy that no token can meet.
+pub struct Flaw {
+    pub why: String,
+    pub advice: String,
+    pub origin: Origin,
+}
+
+pub fn exchanges<'a>(context: &'a Context<'a>) -> impl Iterator<Item = Exchange<'a>> {
+    context.workloads.iter().filter_map(|workload| {
+        let (Binding::Irsa(annotation), Some(account)) = (&workload.binding, &workload.service_account) else {
+            return None;
+        };
+        // workload-role-not-bound reports an annotation that is no ARN.
+        if !may_be_arn(annotation) {
+            return None;
+        }
+        let mut exchange = Exchange {
+            workload,
+            account,
+            annotation,
+            role: context.stack.role(annotation),
+            cluster: context.stack.cluster(&workload.cluster),
+            subject: subject(account),
+            audience: account.audience.as_ref().map_or_else(|| AUDIENCE.into(), |audience| audience.value.clone()),
+            outcome: Outcome::Undecided(format!(
+                "the trust policy of {}: add its code or a snapshot to the paths",
+                annotation.value
+            )),
+        };
+        if let Some(trust) = exchange.role.and_then(trust_of) {
+            exchange.outcome = exchange.judge(context, trust);
+        }
+        Some(exchange)
+    })
+}
+
+pub fn may_be_arn(reference: &str) -> bool {
+    !glob::matches("arn:*:role/*", reference).is_no()
+}
+
+pub fn subject(account: &ServiceAccount) -> Text {
+    Text::concat(&["system:serviceaccount:", &account.namespace, ":", &account.name])
+}
+
+pub fn trust_of(role: &Role) -> Option<Sheet> {
+    role.trust.as_ref().map(|trust| Sheet::of("the trust policy", trust, &role.meta.origin))
+}
+
+pub fn providers(statement: &Statement) -> impl Iterator<Item = &Text> {
+    let named = statement.principals.iter().flat_map(|principals| &principals.values);
+    named.filter(|entry| entry.kind == PrincipalType::Federated).map(|entry| &entry.value)
+}
+
+pub fn issuer_of(provider: &str) -> Option<&str> {
+    provider.split_once(":oidc-provider/").map(|(_, issuer)| issuer)
+}
+
+/// Splits `<issuer>:sub` and `<issuer>:aud`.
+pub fn claim_of(condition: &Condition) -> Option<(&str, &str)> {
+    condition.key.rsplit_once(':').filter(|(_, claim)| ["sub", "aud"].contains(claim))
+}
+
+/// What keeps every token from meeting a statement, as far as the statement alone shows it.
+pub fn flaw_in(trust: &Sheet, index: usize) -> Option<Flaw> {
+    let statement = trust.policy.statements.get(index)?;
+    let flaw = |condition: Option<&Condition>, why: String, advice: &str| {
+        let origin =
+            condition.map_or_else(|| trust.statement_origin(index), |condition| claim(trust, index, condition).origin);
+        Some(Flaw { why, advice: advice.to_owned(), origin })
+    };
+    if providers(statement).next().is_some()
+        && providers(statement).all(|provider| provider.contains("oidc-provider/https://"))
+    {
+        return flaw(None, "the provider's ARN holds `https://`".to_owned(), "remove `https://` from the ARN");
+    }
+    statement.conditions.iter().filter(|condition| !condition.operator_name.contains("Not")).find_map(|condition| {
+        let (prefix, name) = claim_of(condition)?;
+        let is_issuer = |provider: &Text| match issuer_of(provider) {
+            Some(issuer) => !text::equal(&prefix.to_lowercase(), &issuer.to_lowercase()).is_no(),
+            None => prefix != provider.as_str() && !prefix.starts_with("arn:") && !prefix.starts_with("https://"),
+        };
+        let may_be_absent = condition.operator_name.ends_with("IfExists") || condition.operator_name.starts_with("ForAllValues");
+        if !may_be_absent && !providers(statement).any(is_issuer) {
+            let why = format!("no token has the key {}", condition.key);
+            return flaw(Some(condition), why, &format!("write the key as the issuer's host and path, without `https://` or the ARN in front, then `:{name}`"));
+        }
+        let is_exact = condition.operator_name.ends_with("StringEquals");
+        (is_exact && condition.values.iter().all(|value| glob::has_wildcards(value.text())))
+            .then(|| flaw(Some(condition), "under StringEquals a `*` is no wildcard".to_owned(), "use StringLike for this condition"))?
+    })
+}
+
+pub fn claim(trust: &Sheet, index: usize, condition: &Condition) -> Claim {
+    let statement = trust.statement_origin(index);
+    let written = trust
+        .document
+        .as_ref()
+        .map(|document| document.statement(index).get("Condition").get(&condition.operator_name).get(&condition.key));
+    let origin = written.map_or_else(|| statement.clone(), |node| node.origin.or(&statement));
+    let wanted = written.into_iter().flat_map(|node| node.items()).filter_map(Located::of).collect();
+    Claim { wanted, origin }
+}
+
+impl Exchange<'_> {
+    pub fn role_name(&self) -> Text {
+        eksplain_model::last_segment(self.annotation).into()
+    }
+
+    /// The start of every finding about it.
+    pub fn consequence(&self) -> String {
+        format!("{} will get no credentials", self.workload.title)
+    }
+
+    fn judge(&self, context: &Context<'_>, trust: Sheet) -> Outcome {
+        let own = self
+            .role
+            .zip(self.cluster)
+            .map(|(role, cluster)| role.meta.scope.iam_arn(&["oidc-provider/", &cluster.issuer].concat()));
+        let named: Vec<&Text> = trust.policy.statements.iter().flat_map(providers).collect();
+        let own = own.unwrap_or_else(|| Text::hole(HoleKind::Any, "the cluster's OIDC provider"));
+        let is_own = |provider: &Text| same_identity(&own, provider);
+        let mut candidates: Vec<(Text, bool)> = match named.iter().find(|provider| is_own(provider).is_yes()) {
+            Some(provider) => vec![((*provider).clone(), false)],
+            None => named
+                .iter()
+                .filter(|provider| !is_own(provider).is_no())
+                .map(|provider| ((*provider).clone(), true))
+                .collect(),
+        };
+        if candidates.is_empty() {
+            candidates.push((own.clone(), false));
+        }
+        let outcomes =
+            candidates.into_iter().map(|(provider, assumed)| self.try_provider(context, &trust, provider, assumed));
+        let rank = |outcome: &Outcome| match outcome {
+            Outcome::Trusted { .. } => 0,
+            Outcome::Undecided(_) => 1,
+            _ => 2,
+        };
+        outcomes.min_by_key(rank).unwrap_or_else(|| Outcome::Undecided("the cluster's OIDC provider".to_owned()))
+    }
+
+    fn try_provider(&self, context: &Context<'_>, trust: &Sheet, provider: Text, assumed: bool) -> Outcome {
+        let account = self.role.map(|role| role.meta.scope.account.clone()).unwrap_or_default();
+        let access = Access::bare(context, Principal::federated(provider.clone())).on(trust.clone(), &account);
+        let mut claims = eksplain_iam::Context::default();
+        // Code often gets the provider and the issuer from two variables. What may be the issuer is taken to be it.
+        let written = trust.policy.statements.iter().enumerate().filter(|(index, statement)| {
+            providers(statement).any(|named| *named == provider) && flaw_in(trust, *index).is_none()
+        });
+        let prefixes =
+            written.flat_map(|(_, statement)| &statement.conditions).filter_map(claim_of).map(|(prefix, _)| prefix);
+        for issuer in prefixes.chain(issuer_of(&provider)) {
+            claims
+                .set(&[issuer, ":sub"].concat(), self.subject.clone())
+                .set(&[issuer, ":aud"].concat(), self.audience.clone());
+        }
+        let mut request = access.request(ACTION, self.role.map_or(self.annotation, |role| &role.arn), claims);
+        request.context.set("sts:RoleSessionName", Text::hole(HoleKind::Name, "the session's name"));
+        let answer = access.ask(&request);
+        let flaw = |why: String, advice: &str, origin: Origin| {
+            Outcome::Malformed(Flaw { why, advice: advice.to_owned(), origin })
+        };
+        match (&answer.decision, answer.deciding.first()) {
+            (Decision::Allow, _) => return Outcome::Trusted { provider, assumed },
+            (Decision::Undecided(hole), _) => {
+                let flaws: Option<Vec<Flaw>> = answer.deciding.iter().map(|at| flaw_in(trust, at.statement)).collect();
+                let flaw = flaws.and_then(|flaws| flaws.into_iter().next());
+                return flaw.map_or_else(|| Outcome::Undecided(needs(hole)), Outcome::Malformed);
+            }
+            (Decision::ExplicitDeny, Some(&at)) => {
+                return flaw(format!("{} denies it", access.describe(at)), "narrow the Deny", access.origin(at));
+            }
+            _ => {}
+        }
+        let trust_it = format!("allow {ACTION} to the cluster's OIDC provider for subject {}", self.subject);
+        let Some(miss) = access.misses(&request, &answer).into_iter().next() else {
+            let for_pods =
+                trust.policy.statements.iter().any(|statement| {
+                    statement.covers_principal(&Principal::service("pods.eks.amazonaws.com")).is_yes()
+                });
+            let why = if for_pods {
+                "it trusts only Pod Identity, and there is no association".to_owned()
+            } else {
+                format!("it does not allow {ACTION}")
+            };
+            return flaw(why, &trust_it, trust.origin.clone());
+        };
+        let index = miss.at.statement;
+        if let Some(flaw) = flaw_in(trust, index) {
+            return Outcome::Malformed(flaw);
+        }
+        match miss.mismatches.first() {
+            Some(mismatch @ Mismatch::Condition { wanted, actual }) => {
+                match claim_of(wanted).filter(|_| !actual.is_empty()) {
+                    Some((_, "sub")) => Outcome::Subject(claim(trust, index, wanted)),
+                    Some(_) => Outcome::Audience(claim(trust, index, wanted)),
+                    None => flaw(
+                        mismatch.to_string(),
+                        "a token has only the keys `<issuer>:sub` and `<issuer>:aud`",
+                        claim(trust, index, wanted).origin,
+                    ),
+                }
+            }
+            other => flaw(other.map(ToString::to_string).unwrap_or_default(), &trust_it, access.origin(miss.at)),
+        }
+    }
+}

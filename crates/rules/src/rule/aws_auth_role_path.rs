@@ -1,0 +1,45 @@
+//! A role in aws-auth is written with its path, and so never matches.
+
+use eksplain_model::{AuthMode, Change, Fault, Remedy, last_segment};
+use eksplain_source::{Finding, Severity};
+
+use crate::analysis::admission;
+use crate::analysis::aws_auth::{self, without_path};
+use crate::{Checked, Context};
+
+pub const NAME: &str = "aws-auth-role-path";
+
+pub fn check(context: &Context<'_>, out: &mut Checked) {
+    let stack = context.stack;
+    for map in aws_auth::all(stack) {
+        let cluster = stack.cluster(&map.object.cluster);
+        if cluster.and_then(admission::mode) == Some(AuthMode::Api) {
+            continue;
+        }
+        let entries = cluster.map(|cluster| admission::entries(stack, cluster)).unwrap_or_default();
+        for row in map.rows.iter().filter(|row| row.has_path()) {
+            let listed_twice = map.rows.iter().any(|other| !other.has_path() && other.names(&row.arn).is_yes());
+            if listed_twice || entries.iter().any(|entry| row.names(&entry.principal).is_yes()) {
+                continue;
+            }
+            let role = last_segment(&row.arn);
+            let consequence = if row.is_for_nodes().is_yes() {
+                format!("nodes of role {role} will never join")
+            } else {
+                format!("role {role} is locked out")
+            };
+            let message = format!("{consequence}: its row in aws-auth has a path");
+            let finding = Finding::new(
+                NAME,
+                Severity::Error,
+                message,
+                &row.arn.origin,
+                "a session's ARN has no path, so this never matches",
+            );
+            let new = without_path(&row.arn);
+            let text = format!("write {new}; in access entries the path stays");
+            let remedy = Remedy::change(text, map.object.meta.tool, Change::Replace { old: row.arn.clone(), new });
+            out.raise(Fault::from(finding).remedy(remedy), &[&map.object.meta]);
+        }
+    }
+}

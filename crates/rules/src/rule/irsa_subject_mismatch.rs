@@ -1,0 +1,50 @@
+//! A role trusts another service account than the one that the pods use.
+
+use eksplain_model::{Change, Fault, Remedy};
+use eksplain_source::{Finding, Severity};
+
+use crate::analysis::web_identity::{self, ACTION, Claim, Exchange, Outcome};
+use crate::wording::list;
+use crate::{Checked, Context};
+
+pub const NAME: &str = "irsa-subject-mismatch";
+
+pub fn check(context: &Context<'_>, out: &mut Checked) {
+    for exchange in web_identity::exchanges(context) {
+        let (workload, role) = (exchange.workload, exchange.role_name());
+        match &exchange.outcome {
+            Outcome::Trusted { assumed, .. } => {
+                if *assumed {
+                    out.assume(format!("the OIDC provider that role {role} trusts is that of its cluster"));
+                }
+                out.verify(&workload.title, format!("role {role} trusts {}", exchange.subject));
+            }
+            Outcome::Undecided(needs) => {
+                let place = exchange.annotation.origin.or(&workload.meta.origin);
+                out.undecide(NAME, format!("whether role {role} trusts {}", exchange.subject), needs, &place);
+            }
+            Outcome::Subject(claim) => out.raise(fault(&exchange, claim), &[&workload.meta]),
+            Outcome::Audience(_) | Outcome::Malformed(_) => {}
+        }
+    }
+}
+
+fn fault(exchange: &Exchange<'_>, claim: &Claim) -> Fault {
+    let Exchange { account, subject, workload, .. } = exchange;
+    let message = format!("{}: role {} trusts another service account", exchange.consequence(), exchange.role_name());
+    let label = format!("this trusts {}", list(claim.wanted.iter().map(|wanted| &wanted.value)));
+    let differs_in_namespace = !claim.wanted.iter().any(|wanted| wanted.split(':').nth(2) == Some(&account.namespace));
+    let cause = if differs_in_namespace { &account.namespace } else { &account.name };
+    let fault = Fault::from(Finding::new(NAME, Severity::Error, message, &claim.origin, label))
+        .related(&cause.origin.or(&workload.meta.origin), format!("the pods run as {subject}"))
+        .actions([ACTION]);
+    let advice = Remedy::advice(format!("trust {subject}, or run the pods as the service account that is trusted"));
+    match (&claim.wanted[..], exchange.role) {
+        ([old], Some(role)) => fault.remedy(Remedy {
+            tool: role.meta.tool,
+            changes: vec![Change::Replace { old: old.clone(), new: subject.clone() }],
+            ..advice
+        }),
+        _ => fault.remedy(advice),
+    }
+}

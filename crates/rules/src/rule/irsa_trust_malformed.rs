@@ -1,0 +1,45 @@
+//! A trust policy that no token of the cluster can meet.
+
+use eksplain_model::{Fault, Role};
+use eksplain_source::{Finding, Severity};
+
+use crate::analysis::web_identity::{self, ACTION, Flaw, Outcome, flaw_in, providers, trust_of};
+use crate::{Checked, Context};
+
+pub const NAME: &str = "irsa-trust-malformed";
+
+pub fn check(context: &Context<'_>, out: &mut Checked) {
+    let mut judged: Vec<&Role> = vec![];
+    for exchange in web_identity::exchanges(context) {
+        judged.extend(exchange.role);
+        if let Outcome::Malformed(flaw) = &exchange.outcome {
+            let message =
+                format!("{}: role {} accepts no token of its cluster", exchange.consequence(), exchange.role_name());
+            let fault = fault(message, flaw).related(&exchange.annotation.origin, "the pods ask for that role");
+            out.raise(fault, &[&exchange.workload.meta]);
+        }
+    }
+    // The pods may be in another stack, and a flaw in the policy itself shows without them.
+    for role in context
+        .stack
+        .roles
+        .iter()
+        .filter(|role| role.meta.open.is_none() && !judged.iter().any(|known| std::ptr::eq(*known, *role)))
+    {
+        let Some(trust) = trust_of(role) else { continue };
+        let for_eks = trust.policy.statements.iter().enumerate().filter(|(_, statement)| {
+            statement.effect.allows().is_yes() && providers(statement).any(|provider| provider.contains("oidc.eks."))
+        });
+        if let Some(flaw) = for_eks.into_iter().find_map(|(index, _)| flaw_in(&trust, index)) {
+            let message =
+                format!("pods will get no credentials from role {}: its trust policy matches no token", role.name);
+            out.raise(fault(message, &flaw), &[&role.meta]);
+        }
+    }
+}
+
+fn fault(message: String, flaw: &Flaw) -> Fault {
+    Fault::from(Finding::new(NAME, Severity::Error, message, &flaw.origin, &flaw.why))
+        .actions([ACTION])
+        .advice(&flaw.advice)
+}

@@ -1,0 +1,137 @@
+//! A role on the way from a Pod Identity association does not allow both `sts:AssumeRole` and `sts:TagSession`.
+
+use eksplain_iam::{Decision, Hole, HoleKind, Layer, Principal};
+use eksplain_model::{Fault, Located, PodIdentity, Remedy, last_segment};
+use eksplain_source::{Finding, Severity};
+use serde_json::json;
+
+use crate::access::{Access, session_tags};
+use crate::analysis::identity::{account_of, differs};
+use crate::analysis::web_identity::trust_of;
+use crate::checked::needs;
+use crate::wording::{list, pretty};
+use crate::{Checked, Context};
+
+pub const NAME: &str = "pod-identity-trust";
+
+const SERVICE: &str = "pods.eks.amazonaws.com";
+const ACTIONS: [&str; 2] = ["sts:AssumeRole", "sts:TagSession"];
+
+pub fn check(context: &Context<'_>, out: &mut Checked) {
+    for association in &context.stack.pod_identities {
+        let pods = format!("service account {}/{}", association.namespace.value, association.service_account.value);
+        let scope = &association.meta.scope;
+        if account_of(&association.role).is_some_and(|account| differs(context.stack, account, &scope.account).is_yes())
+        {
+            let message = format!("EKS will reject the association of {pods}: its role is in another account");
+            let finding = Finding::new(
+                NAME,
+                Severity::Error,
+                message,
+                &association.role.origin.or(&association.meta.origin),
+                "this must be in the cluster's account",
+            );
+            out.raise(
+                Fault::from(finding)
+                    .advice("associate a role of the cluster's account, and name this one as its target role"),
+                &[&association.meta],
+            );
+            continue;
+        }
+        let hop = Hop { context, association, pods: &pods };
+        let first = hop.judge(Access::bare(context, Principal::service(SERVICE)), &association.role, out);
+        let chained =
+            |target| hop.judge(Access::of_role(context, &association.role, scope).through(association), target, out);
+        if association.target_role.as_ref().is_none_or(chained) && first {
+            out.verify(&pods, format!("role {} trusts Pod Identity", last_segment(&association.role)));
+        }
+    }
+}
+
+struct Hop<'a> {
+    context: &'a Context<'a>,
+    association: &'a PodIdentity,
+    pods: &'a str,
+}
+
+impl Hop<'_> {
+    /// Whether `caller` is shown to be able to assume the role.
+    fn judge(&self, caller: Access<'_>, reference: &Located, out: &mut Checked) -> bool {
+        let Self { context, association, pods } = self;
+        let (name, who) = (last_segment(reference), caller.name());
+        let question = format!("whether role {name} trusts {who} for {pods}");
+        let Some((role, trust)) = context.stack.role(reference).and_then(|role| Some((role, trust_of(role)?))) else {
+            let needs = format!("the trust policy of {}: add its code or a snapshot to the paths", reference.value);
+            out.undecide(NAME, question, needs, &reference.origin.or(&association.meta.origin));
+            return false;
+        };
+        let place = trust.origin.clone();
+        let access = caller.on(trust, &role.meta.scope.account);
+        let (mut denied, mut notes, mut own_side, mut doubt) = (vec![], vec![], false, None);
+        for action in ACTIONS {
+            let request = access.request(action, &role.arn, self.keys());
+            let answer = access.ask(&request);
+            match &answer.decision {
+                Decision::Allow => {}
+                Decision::Undecided(hole) => doubt = Some(needs(hole)),
+                Decision::ExplicitDeny | Decision::ImplicitDeny => {
+                    denied.push(action);
+                    own_side |= answer.lacking.contains(&Layer::Identity) && !answer.lacking.contains(&Layer::Resource);
+                    notes.extend(access.explain(&request, &answer));
+                }
+            }
+        }
+        if denied.is_empty() {
+            doubt.iter().for_each(|needs| out.undecide(NAME, &question, needs, &place));
+            return doubt.is_none();
+        }
+        // Whether an association without session tags still needs sts:TagSession is unverified.
+        let unverified = association.session_tags_disabled && denied == ["sts:TagSession"];
+        let message = format!("{pods} will get no credentials: {who} is not allowed {} on role {name}", list(&denied));
+        let (place, label, statement) = if own_side {
+            (
+                access.place(),
+                "this role's own policies must allow it too",
+                json!({ "Effect": "Allow", "Action": ACTIONS, "Resource": role.arn.as_str() }),
+            )
+        } else {
+            let principal = json!({ if who.as_str() == SERVICE { "Service" } else { "AWS" }: access.arn().as_str() });
+            (
+                place,
+                "this trust policy must allow both actions",
+                json!({ "Effect": "Allow", "Principal": principal, "Action": ACTIONS }),
+            )
+        };
+        let mut fault = Fault::from(Finding::new(
+            NAME,
+            if unverified { Severity::Note } else { Severity::Error },
+            message,
+            &place,
+            label,
+        ));
+        notes.dedup();
+        fault.finding.notes = notes;
+        let fault = fault.related(&association.meta.origin, "the association").actions(denied);
+        out.raise(
+            fault.remedy(Remedy::advice("add this statement").snippet("json", pretty(&statement))),
+            &[&association.meta, &role.meta],
+        );
+        false
+    }
+
+    fn keys(&self) -> eksplain_iam::Context {
+        let tags = session_tags(self.context, self.association);
+        let mut keys = eksplain_iam::Context::default();
+        keys.set("aws:SourceAccount", self.association.meta.scope.account.clone());
+        keys.set_all("aws:SourceArn", tags.first().map(|(_, cluster)| cluster.clone()));
+        keys.set_unknown_prefix("aws:SourceOrg", Hole::new(HoleKind::Any, "the organization of the cluster's account"));
+        keys.set_unknown_prefix("sts:", Hole::new(HoleKind::Any, "the external id and session name that EKS sends"));
+        if !self.association.session_tags_disabled {
+            keys.set_all("aws:TagKeys", tags.iter().map(|(key, _)| *key));
+            for (key, value) in tags {
+                keys.set(&format!("aws:RequestTag/{key}"), value);
+            }
+        }
+        keys
+    }
+}
