@@ -2,6 +2,7 @@
 
 use eksplain_iam::Text;
 
+use crate::catalogue::Catalogue;
 use crate::{Document, Located, Scope};
 
 /// Where the stack is applied. Readers take it before they read.
@@ -29,6 +30,8 @@ pub struct ControllerFlag {
 #[derive(Clone, Debug, Default)]
 pub struct Given {
     pub controllers: Vec<ControllerFlag>,
+    /// The built-in controllers, and those of the user's own files.
+    pub catalogue: Catalogue,
     /// SCPs that bind the stack's account.
     pub scps: Vec<Document>,
     /// The key of one AMI, or with no AMI of all that nodes launch.

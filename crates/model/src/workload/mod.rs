@@ -1,7 +1,26 @@
 //! What runs in the clusters, worked out from releases, add-ons, manifests and flags.
 
-use eksplain_iam::Text;
+mod binding;
+mod class_facts;
+mod flags;
+mod helm;
+mod install;
+mod node_class;
+mod pods;
+mod settings;
 
+use std::sync::Arc;
+
+use eksplain_iam::{Hole, Text};
+use eksplain_source::Origin;
+use semver::Version;
+
+pub use class_facts::usual_class;
+pub use helm::chart_name;
+pub use node_class::{AmiTerm, NodeClass, Pool, node_classes};
+pub use settings::{Ignored, Spelling};
+
+use crate::catalogue::{Controller, Event, Facts, Need};
 use crate::{ClusterRef, Given, Located, Meta, Stack};
 
 /// Pods that share a service account: a known controller, or anything else that is bound to a role.
@@ -54,10 +73,121 @@ pub enum Binding {
 pub struct Installed {
     /// Its name in the catalogue: `karpenter`, `ebs-csi`.
     pub name: String,
-    pub version: semver::Version,
+    /// The newest known one where `basis` says that it cannot be told.
+    pub version: Version,
+    pub basis: Basis,
+    /// Where the version is written, or would be.
+    pub version_origin: Origin,
+    /// Also says whether it is left on the node's role, and whether Auto Mode has it built in.
+    pub controller: Arc<Controller>,
+    pub via: Via,
+    pub facts: Facts,
+    /// Settings that are written where this version does not read them.
+    pub ignored: Vec<Ignored>,
+    /// The node classes that it launches from. With none in view, one that is assumed.
+    pub classes: Vec<NodeClass>,
+    pub host_network: bool,
+}
+
+/// What the version rests on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Pinned,
+    /// `--controller` names it.
+    Given,
+    /// The newest known that this constraint admits.
+    Constraint(String),
+    /// The newest known, since none is pinned.
+    Unpinned,
+    /// It is written as this, which is unknown, no version, or older than the catalogue.
+    Unknown(Text),
+}
+
+/// How a controller is installed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    Helm,
+    Addon,
+    Manifest,
+    /// Only `--controller` names it.
+    Flag,
+}
+
+impl Installed {
+    /// Every request that it makes, or may make. There are none for a version that cannot be told.
+    pub fn needs(&self) -> Vec<Need> {
+        if self.version_is_known() { self.controller.needs(&self.version, &self.facts) } else { vec![] }
+    }
+
+    pub fn version_is_known(&self) -> bool {
+        !matches!(self.basis, Basis::Unknown(_))
+    }
+
+    /// Whether it surely calls AWS, as cert-manager does only with a Route 53 solver.
+    pub fn calls_aws(&self) -> bool {
+        self.controller.needs(&self.version, &self.facts).iter().any(|need| need.uncertain.is_none())
+    }
+
+    /// The first version that supports Pod Identity, when this one is known to be older.
+    pub fn too_old_for_pod_identity(&self) -> Option<&Version> {
+        let first = self.controller.pod_identity_since.as_ref().map(|release| &release.0);
+        first.filter(|first| self.version_is_known() && self.version < **first)
+    }
+
+    /// The name of its interruption queue. A hole when the values are out of view.
+    pub fn queue(&self) -> Option<Located> {
+        self.facts.text("queue")
+    }
+
+    /// The events that must reach its queue.
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.controller.events.iter().filter(|event| event.versions.contains(&self.version))
+    }
+
+    /// The role that it assumes, which then makes all its other calls.
+    pub fn assumed_role(&self) -> Option<Located> {
+        self.facts.text("assumed-role").filter(|_| self.facts.is_on("assumed-role").is_yes())
+    }
+}
+
+impl Workload {
+    /// Every request that it makes, or may make, if it is a controller of the catalogue.
+    pub fn needs(&self) -> Vec<Need> {
+        let mut needs = self.installed.as_ref().map(Installed::needs).unwrap_or_default();
+        for need in &mut needs {
+            need.uncertain = need.uncertain.take().or_else(|| self.meta.uncertain.clone());
+        }
+        needs
+    }
+
+    /// The name or ARN of the role that it is bound to, with the place that binds it.
+    pub fn role(&self, stack: &Stack) -> Option<Located> {
+        match &self.binding {
+            Binding::PodIdentity(index) => {
+                stack.pod_identities.get(*index).map(|bound| bound.target_role.as_ref().unwrap_or(&bound.role).clone())
+            }
+            Binding::Irsa(role) => Some(role.clone()),
+            Binding::Given(role) => Some(Located::new(role.clone(), Origin::named("--controller"))),
+            Binding::PoliciesInView | Binding::OwnCredentials | Binding::None => None,
+        }
+    }
+}
+
+/// The hole of a text that is nothing else, and so may also be empty.
+fn wholly_unknown(text: &str) -> Option<Hole> {
+    eksplain_iam::text::holes(text)
+        .next()
+        .filter(|hole| hole.kind == eksplain_iam::HoleKind::Any && *hole.text() == *text)
 }
 
 /// Finds every workload of the stack.
-pub fn workloads(_stack: &Stack, _given: &Given) -> Vec<Workload> {
-    Vec::new()
+pub fn workloads(stack: &Stack, given: &Given) -> Vec<Workload> {
+    let releases = stack.releases.iter().filter_map(|release| helm::release(release, &given.catalogue));
+    let addons = stack.addons.iter().filter_map(|addon| helm::addon(addon, &given.catalogue));
+    let mut found: Vec<_> = releases.chain(addons).collect();
+    pods::add_controllers(stack, &given.catalogue, &mut found);
+    binding::bind(stack, &mut found);
+    flags::apply(stack, given, &mut found);
+    let classes = node_classes(stack);
+    found.into_iter().filter_map(|found| found.into_workload(stack, &classes)).collect()
 }

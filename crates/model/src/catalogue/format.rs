@@ -1,0 +1,347 @@
+//! The shape of a controller's file.
+
+use eksplain_source::Severity;
+use indexmap::IndexMap;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::versions::{AppVersion, Release, Versions};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Controller {
+    pub format: u32,
+    pub name: String,
+    pub title: String,
+    #[serde(default)]
+    pub aliases: Vec<String>,
+    #[serde(default)]
+    pub charts: Vec<String>,
+    #[serde(default)]
+    pub images: Vec<String>,
+    #[serde(default)]
+    pub addons: Vec<String>,
+    /// What the facts were read from, and when.
+    #[serde(default)]
+    pub sources: Vec<String>,
+    /// The versions that the file describes.
+    #[serde(default)]
+    pub versions: Versions,
+    pub newest: Release,
+    /// The last patch of older minor versions, where patches differ in what they call.
+    #[serde(default)]
+    pub releases: Vec<Release>,
+    /// Where an add-on puts it, and where guides put a chart.
+    #[serde(default = "default_namespace")]
+    pub namespace: String,
+    pub service_account: Option<String>,
+    /// The first version whose AWS SDK supports Pod Identity, where that is known.
+    pub pod_identity_since: Option<Release>,
+    #[serde(default)]
+    pub host_network: bool,
+    /// It is normally left on the node's role.
+    #[serde(default)]
+    pub node_role: bool,
+    /// EKS Auto Mode has it built in.
+    #[serde(default)]
+    pub auto_mode: bool,
+    /// It launches nodes from Karpenter's node classes.
+    #[serde(default)]
+    pub node_classes: bool,
+    /// Patterns of the tags that only the controller sets.
+    #[serde(default)]
+    pub own_tags: Vec<String>,
+    #[serde(default, rename = "chart")]
+    pub layouts: Vec<Chart>,
+    #[serde(default, rename = "setting")]
+    pub settings: Vec<Setting>,
+    #[serde(default)]
+    pub tags: IndexMap<String, Vec<Spanned<Tag>>>,
+    #[serde(default, rename = "call")]
+    pub calls: Vec<Spanned<Call>>,
+    #[serde(default, rename = "event")]
+    pub events: Vec<Event>,
+}
+
+fn default_namespace() -> String {
+    "default".to_owned()
+}
+
+/// How a Helm chart lays out its values. Paths are dotted.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Chart {
+    /// Part of the repository's address, where several charts share a name.
+    pub repository: Option<String>,
+    /// The name that `nameOverride` replaces, where it is not the chart's.
+    pub name: Option<String>,
+    /// Older charts of Cluster Autoscaler join the release's name unless it equals the chart's.
+    pub exact_name: bool,
+    /// The maps with `name`, `create` and `annotations`. The first that is set counts.
+    pub service_account: Vec<String>,
+    /// The service account's name, where it does not follow the release's.
+    pub default_service_account: Option<String>,
+    pub namespace: Option<String>,
+    pub image_tag: Vec<String>,
+    pub env: Vec<String>,
+    pub env_from: Vec<String>,
+    pub args: Vec<String>,
+    pub labels: Vec<String>,
+    pub host_network: Option<String>,
+    /// Values that give the pods keys of their own.
+    pub credentials: Vec<String>,
+    /// From each chart version on, the controller's version. Without any the two are equal.
+    pub app_versions: Vec<(Release, AppVersion)>,
+    pub newest: Option<Release>,
+}
+
+impl Default for Chart {
+    fn default() -> Self {
+        let paths = |paths: &[&str]| paths.iter().map(|&path| path.to_owned()).collect();
+        Self {
+            repository: None,
+            name: None,
+            exact_name: false,
+            service_account: paths(&["serviceAccount"]),
+            default_service_account: None,
+            namespace: None,
+            image_tag: paths(&["image.tag"]),
+            env: paths(&["env", "extraEnv"]),
+            env_from: paths(&["envFrom"]),
+            args: paths(&["extraArgs"]),
+            labels: paths(&["podLabels"]),
+            host_network: Some("hostNetwork".to_owned()),
+            credentials: vec![],
+            app_versions: vec![],
+            newest: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SettingKind {
+    #[default]
+    Switch,
+    Text,
+    Tags,
+}
+
+/// Something that decides whether a call is made, or what it names.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Setting {
+    pub name: String,
+    #[serde(default)]
+    pub kind: SettingKind,
+    /// Completes "when ...".
+    pub about: String,
+    /// The first that is set counts. With none, no file can show it.
+    #[serde(default)]
+    pub from: Vec<Source>,
+    /// The versions in which a switch is on unless it is turned off.
+    pub default: Option<Versions>,
+    /// A generated policy covers it unless told not to.
+    #[serde(default)]
+    pub usual: bool,
+    /// It is what the controller is for, so it counts as on where only a flag names the controller.
+    #[serde(default)]
+    pub main: bool,
+    /// What follows when it is written where this version does not read it.
+    pub if_ignored: Option<Effect>,
+}
+
+/// One place where a setting may be written.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Source {
+    /// A dotted path in the Helm values, or in an add-on's configuration.
+    pub value: Option<String>,
+    pub env: Option<String>,
+    /// A command-line option, without its dashes.
+    pub arg: Option<String>,
+    /// The kinds of Kubernetes object in which `path` is looked up.
+    #[serde(default)]
+    pub objects: Vec<String>,
+    /// Only objects of this name.
+    pub named: Option<String>,
+    /// `*` stands for every item or entry.
+    #[serde(default)]
+    pub path: Vec<String>,
+    /// An entry of the map, or of the `a=1,b=2` list, that is found.
+    pub key: Option<String>,
+    /// The map that is found does not count if it has one of these entries.
+    #[serde(default)]
+    pub unless: Vec<String>,
+    /// A switch is on when the text holds one of these, and off otherwise.
+    #[serde(default)]
+    pub contains: Vec<String>,
+    /// A switch is on when the text is one of these, and off otherwise.
+    #[serde(default)]
+    pub equals: Vec<String>,
+    /// The versions that read it.
+    #[serde(default)]
+    pub versions: Versions,
+}
+
+/// What follows from a denial, gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    Crash,
+    NoNodes,
+    Broken,
+    NoDelete,
+    Stuck,
+    Degraded,
+    Noise,
+    Fallback,
+}
+
+impl Effect {
+    pub fn severity(self) -> Severity {
+        match self {
+            Self::Crash | Self::NoNodes | Self::Broken | Self::NoDelete => Severity::Error,
+            Self::Stuck | Self::Degraded | Self::Noise => Severity::Warning,
+            Self::Fallback => Severity::Note,
+        }
+    }
+
+    /// Its name in a file and in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Crash => "crash",
+            Self::NoNodes => "no-nodes",
+            Self::Broken => "broken",
+            Self::NoDelete => "no-delete",
+            Self::Stuck => "stuck",
+            Self::Degraded => "degraded",
+            Self::Noise => "noise",
+            Self::Fallback => "fallback",
+        }
+    }
+
+    /// Completes "Karpenter 1.1.1 ...".
+    pub fn consequence(self) -> &'static str {
+        match self {
+            Self::Crash => "will exit at start",
+            Self::NoNodes => "will launch no nodes",
+            Self::Broken => "will not work",
+            Self::NoDelete => "cannot remove its nodes",
+            Self::Stuck => "will never finish a deletion",
+            Self::Degraded => "will lose a feature",
+            Self::Noise => "will fill its log with errors",
+            Self::Fallback => "will fall back on built-in data",
+        }
+    }
+}
+
+/// Every one of `actions` on every one of `resources`. Texts in braces are filled from the settings.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Call {
+    pub actions: Vec<String>,
+    /// With none, the call takes `*`.
+    #[serde(default)]
+    pub resources: Vec<String>,
+    #[serde(default)]
+    pub versions: Versions,
+    /// Settings that must all be on, or with `!` off.
+    #[serde(default)]
+    pub when: Vec<String>,
+    #[serde(default)]
+    pub partitions: Vec<String>,
+    #[serde(default)]
+    pub except_partitions: Vec<String>,
+    pub effect: Effect,
+    /// In place of the effect's own words.
+    pub consequence: Option<String>,
+    /// Names of tag sets. A later tag replaces an earlier one.
+    #[serde(default)]
+    pub request_tags: Vec<String>,
+    #[serde(default)]
+    pub resource_tags: Vec<String>,
+    /// The resource is the user's, with tags that no file need show.
+    #[serde(default)]
+    pub users_resource: bool,
+    /// Objects that are seldom in view may add tags to the request and the resource.
+    #[serde(default)]
+    pub users_tags: bool,
+    /// Condition keys that the request carries. Of several values, AWS sends one, and it is not known which.
+    #[serde(default)]
+    pub context: IndexMap<String, Vec<String>>,
+    /// The condition keys by which a generated policy limits the call, besides tags.
+    #[serde(default)]
+    pub limit: Vec<String>,
+    /// Where the call goes, if not to the cluster's region. The first that fits counts.
+    #[serde(default)]
+    pub endpoint: Vec<Endpoint>,
+    /// It rests on inference, so a denial is a note.
+    #[serde(default)]
+    pub unverified: bool,
+    /// The rule that judges it, where that is not one of the permission rules.
+    pub judged_by: Option<String>,
+    /// A generated policy leaves it out, since another call covers it.
+    #[serde(default)]
+    pub covered: bool,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Endpoint {
+    /// How the name of the cluster's region starts.
+    pub from: Option<String>,
+    pub partition: Option<String>,
+    #[serde(default)]
+    pub versions: Versions,
+    pub region: String,
+}
+
+/// A tag, or all those of a setting.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Tag {
+    pub key: Option<String>,
+    #[serde(default)]
+    pub value: String,
+    pub from: Option<String>,
+    #[serde(default)]
+    pub versions: Versions,
+    #[serde(default)]
+    pub when: Vec<String>,
+    pub limit: Option<Limit>,
+    /// It does not replace a tag of the same key.
+    #[serde(default)]
+    pub yields: bool,
+}
+
+/// How a generated policy uses a tag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Limit {
+    Required,
+    IfPresent,
+}
+
+/// An event that must reach the controller's queue.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Event {
+    pub source: String,
+    pub detail_type: String,
+    #[serde(default)]
+    pub versions: Versions,
+}
+
+impl Controller {
+    pub fn setting(&self, name: &str) -> Option<&Setting> {
+        self.settings.iter().find(|setting| setting.name == name)
+    }
+
+    /// The layout of the chart that comes from this address.
+    pub fn layout(&self, address: &str) -> Chart {
+        let special =
+            self.layouts.iter().find(|chart| chart.repository.as_ref().is_some_and(|part| address.contains(part)));
+        special.or_else(|| self.layouts.iter().find(|chart| chart.repository.is_none())).cloned().unwrap_or_default()
+    }
+}

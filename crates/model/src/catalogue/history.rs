@@ -1,0 +1,44 @@
+//! Which release calls what.
+
+use semver::Version;
+
+use super::{Call, Controller};
+
+/// The release that first calls an action.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Introduction {
+    pub version: Version,
+    /// The other actions that this release is the first to call.
+    pub with: Vec<String>,
+}
+
+impl Controller {
+    /// The calls of one version, whatever their triggers.
+    pub fn calls_of(&self, version: &Version) -> impl Iterator<Item = &Call> {
+        self.calls.iter().map(toml::Spanned::get_ref).filter(move |call| call.versions.contains(version))
+    }
+
+    /// The calls of any version that use an action, in any case.
+    pub fn calls_using(&self, action: &str) -> impl Iterator<Item = &Call> {
+        let uses = move |call: &&Call| call.actions.iter().any(|known| known.eq_ignore_ascii_case(action));
+        self.calls.iter().map(toml::Spanned::get_ref).filter(uses)
+    }
+
+    /// The first version that calls an action. Absent when the oldest known one does, or none does.
+    pub fn first_calling(&self, action: &str) -> Option<Version> {
+        let first = self.calls_using(action).flat_map(|call| call.versions.starts()).min()?;
+        (*first > self.oldest()).then(|| first.clone())
+    }
+
+    pub fn introduction(&self, action: &str) -> Option<Introduction> {
+        let version = self.first_calling(action)?;
+        let called = self.calls_of(&version).flat_map(|call| &call.actions);
+        let new = called.filter(|other| {
+            !other.eq_ignore_ascii_case(action) && self.first_calling(other).as_ref() == Some(&version)
+        });
+        let mut with: Vec<_> = new.cloned().collect();
+        with.sort();
+        with.dedup();
+        Some(Introduction { version, with })
+    }
+}

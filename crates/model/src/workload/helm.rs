@@ -1,0 +1,185 @@
+//! Workloads from Helm releases, and from EKS add-ons, whose configuration follows their chart's values.
+
+use eksplain_iam::{HoleKind, Text, text};
+use eksplain_source::{Node, Origin};
+
+use super::binding::{annotated, own_credentials};
+use super::install::{Found, Install, Pin};
+use super::settings::Written;
+use super::{Basis, Binding, ServiceAccount, Via};
+use crate::catalogue::{Catalogue, Chart, Controller, Resolved, parse_version};
+use crate::{Addon, Located, Release};
+
+/// Kubernetes cuts names to this length.
+const LONGEST_NAME: usize = 63;
+
+/// A chart's name however it is written, and the version in the name of its archive or in its OCI tag.
+pub fn chart_name(chart: &str) -> (&str, Option<&str>) {
+    let address = chart.split(['?', '@', '#']).next().unwrap_or(chart).trim_end_matches('/');
+    let last = address.rsplit(['/', '\\']).next().unwrap_or(address);
+    if let Some((name, tag)) = last.split_once(':') {
+        return (name, Some(tag));
+    }
+    let stem = last.trim_end_matches(".tgz").trim_end_matches(".tar.gz");
+    let mut cuts = stem.match_indices('-').filter_map(|(at, _)| Some((stem.get(..at)?, stem.get(at + 1..)?)));
+    cuts.find(|(_, version)| parse_version(version).is_some())
+        .map_or((stem, None), |(name, version)| (name, Some(version)))
+}
+
+/// A value that is set and in view.
+fn known(values: &Node, path: &str) -> Option<Located> {
+    Some(values.at(path)).filter(|node| !node.is_unknown()).and_then(Located::of)
+}
+
+/// The `fullname` helper that `helm create` writes, which nearly every chart keeps.
+fn full_name(release: &Release, chart: &str, layout: &Chart) -> Located {
+    let values = &release.values;
+    let mut name = known(values, "fullnameOverride").unwrap_or_else(|| {
+        let own = known(values, "nameOverride");
+        let own = own.as_ref().map_or(layout.name.as_deref().unwrap_or(chart), |name| name.as_str());
+        let alone = if layout.exact_name { *release.name == *own } else { release.name.contains(own) };
+        let name = match (alone, text::holes(&release.name).any(|hole| hole.kind == HoleKind::Any)) {
+            (true, _) => release.name.clone(),
+            (false, true) => Text::hole(HoleKind::Any, format!("the service account of the release {}", release.name)),
+            (false, false) => Text::concat(&[&release.name, "-", own]),
+        };
+        Located::new(name, release.meta.origin.clone())
+    });
+    if let Some(cut) = name.known().and_then(|name| name.get(..LONGEST_NAME)) {
+        name.value = cut.trim_end_matches('-').into();
+    }
+    name
+}
+
+fn service_account(release: &Release, chart: &str, layout: &Chart) -> ServiceAccount {
+    let values = &release.values;
+    let places = || layout.service_account.iter().map(|path| values.at(path));
+    let nothing = Node::default();
+    let settings = places().find(|node| node.is_map()).or_else(|| places().next()).unwrap_or(&nothing);
+    let created = settings.get("create").flag() != Some(false);
+    let name = Located::of(settings.get("name")).unwrap_or_else(|| match &layout.default_service_account {
+        Some(name) => Located::new(name.as_str(), release.meta.origin.clone()),
+        None if created => full_name(release, chart, layout),
+        None => Located::new("default", settings.get("create").origin.clone()),
+    });
+    let namespace =
+        layout.namespace.as_ref().and_then(|path| known(values, path)).unwrap_or_else(|| release.namespace.clone());
+    let mut account = annotated(namespace, name, if created { settings.get("annotations") } else { &nothing });
+    account.created = created;
+    account
+}
+
+/// The path of the first map called `serviceAccount` whose annotations name a role, in a chart that is not known.
+fn annotated_path(values: &Node, depth: usize) -> Option<String> {
+    values.entries().find_map(|(key, node)| {
+        let role = node.get("annotations").entries().any(|(key, _)| key == super::binding::ROLE_ANNOTATION);
+        if key.eq_ignore_ascii_case("serviceAccount") && role {
+            return Some(key.to_owned());
+        }
+        Some(format!("{key}.{}", annotated_path(node, depth.checked_sub(1)?)?))
+    })
+}
+
+/// An unknown chart may name its service account in any way, so only a name that the values give is trusted.
+fn unknown_chart(release: &Release, chart: &str) -> Option<ServiceAccount> {
+    let path = annotated_path(&release.values, 3)?;
+    let named = !release.values.at(&path).get("name").is_null();
+    let mut account = service_account(release, chart, &Chart { service_account: vec![path], ..Chart::default() });
+    if !named {
+        account.name.value =
+            Text::hole(HoleKind::Name, format!("the name that the chart {chart} gives its service account"));
+    }
+    Some(account)
+}
+
+fn pin(controller: &Controller, layout: &Chart, release: &Release, in_name: Option<&str>) -> Pin {
+    let mut tags = layout.image_tag.iter().filter_map(|path| known(&release.values, path));
+    if let Some(tag) = tags.find(|tag| parse_version(tag).is_some() || tag.known().is_none()) {
+        return Pin::tagged(controller, &tag);
+    }
+    let origin = &release.meta.origin;
+    let written = release.version.clone().filter(|version| !version.is_empty());
+    let Some(written) = in_name.map(|version| Located::new(version, origin.clone())).or(written) else {
+        let local = release.repository.is_none() && release.chart.starts_with(['.', '/']);
+        let unknown = Located::new(
+            Text::hole(HoleKind::Any, format!("the version of the chart in {}", release.chart)),
+            origin.clone(),
+        );
+        return if local {
+            Pin::new(controller, None, Basis::Pinned, &unknown)
+        } else {
+            Pin::unpinned(controller, origin)
+        };
+    };
+    match written.known().map_or(Resolved::Unknown, |constraint| controller.installed_by(layout, constraint)) {
+        Resolved::Exact(version) => Pin::new(controller, Some(version), Basis::Pinned, &written),
+        Resolved::Newest(version) => {
+            Pin::new(controller, Some(version), Basis::Constraint(written.to_string()), &written)
+        }
+        Resolved::Unknown => Pin::new(controller, None, Basis::Pinned, &written),
+    }
+}
+
+fn written(values: &Node, layout: &Chart) -> Written {
+    let mut written = Written::default();
+    written.values = values.clone();
+    layout.env.iter().for_each(|path| written.add_env(values.at(path)));
+    layout.env_from.iter().for_each(|path| written.add_env_from(values.at(path)));
+    layout.args.iter().for_each(|path| written.add_args(values.at(path)));
+    written
+}
+
+fn binding(written: &Written, layout: &Chart) -> Binding {
+    let in_values = layout.credentials.iter().any(|path| known(&written.values, path).is_some());
+    if in_values || own_credentials(written) { Binding::OwnCredentials } else { Binding::None }
+}
+
+pub(super) fn release(release: &Release, catalogue: &Catalogue) -> Option<Found> {
+    let (chart, in_name) = chart_name(&release.chart);
+    let controller = catalogue.by_chart(chart);
+    let address = [release.repository.as_deref().unwrap_or_default(), &release.chart].concat();
+    let layout = controller.as_ref().map(|controller| controller.layout(&address)).unwrap_or_default();
+    let account = match controller {
+        Some(_) => service_account(release, chart, &layout),
+        None => unknown_chart(release, chart)?,
+    };
+    let own = layout.labels.iter().flat_map(|path| release.values.at(path).entries());
+    let mut labels: Vec<_> = own.filter_map(|(key, value)| Some((key.into(), value.text()?.into()))).collect();
+    let name = known(&release.values, "nameOverride")
+        .map_or_else(|| layout.name.as_deref().unwrap_or(chart).into(), |name| name.value);
+    labels
+        .extend([("app.kubernetes.io/name".into(), name), ("app.kubernetes.io/instance".into(), release.name.clone())]);
+    let written = written(&release.values, &layout);
+    let binding = binding(&written, &layout);
+    let install = controller.map(|controller| Install {
+        pin: pin(&controller, &layout, release, in_name),
+        host_network: layout.host_network.as_ref().is_some_and(|path| release.values.at(path).flag() == Some(true)),
+        controller,
+        via: Via::Helm,
+        written,
+    });
+    let (meta, cluster) = (release.meta.clone(), release.cluster.clone());
+    Some(Found { meta, cluster, service_account: Some(account), labels, binding, install })
+}
+
+pub(super) fn addon(addon: &Addon, catalogue: &Catalogue) -> Option<Found> {
+    let controller = catalogue.by_addon(&addon.name)?;
+    let origin: &Origin = &addon.meta.origin;
+    let layout = controller.layout("");
+    let located = |text: &str| Located::new(text, origin.clone());
+    let name = located(controller.service_account.as_deref().unwrap_or(&addon.name));
+    let mut account = annotated(located(&controller.namespace), name, &Node::default());
+    account.irsa_role = addon.role.clone();
+    // A version that is only looked up, as by `aws_eks_addon_version`, is as good as unpinned.
+    let pinned = addon.version.as_ref().filter(|version| version.known().is_some());
+    let pin = pinned.map_or_else(|| Pin::unpinned(&controller, origin), |version| Pin::tagged(&controller, version));
+    let written = written(&addon.configuration, &layout);
+    Some(Found {
+        meta: addon.meta.clone(),
+        cluster: addon.cluster.clone(),
+        service_account: Some(account),
+        labels: vec![("app.kubernetes.io/name".into(), addon.name.clone())],
+        binding: binding(&written, &layout),
+        install: Some(Install { controller, pin, via: Via::Addon, written, host_network: false }),
+    })
+}

@@ -1,0 +1,121 @@
+//! A workload as it is found, before its settings are read at its final version.
+
+use std::sync::Arc;
+
+use eksplain_iam::{HoleKind, Text};
+use eksplain_source::Origin;
+use semver::Version;
+
+use super::settings::{self, Written};
+use super::{Basis, Binding, Installed, NodeClass, ServiceAccount, Via, Workload, class_facts};
+use crate::catalogue::{Controller, Fact, Facts, parse_version};
+use crate::{ClusterRef, Located, Meta, Stack, last_segment};
+
+pub(super) struct Found {
+    pub meta: Meta,
+    pub cluster: ClusterRef,
+    pub service_account: Option<ServiceAccount>,
+    pub labels: Vec<(Text, Text)>,
+    pub binding: Binding,
+    pub install: Option<Install>,
+}
+
+pub(super) struct Install {
+    pub controller: Arc<Controller>,
+    pub pin: Pin,
+    pub via: Via,
+    pub written: Written,
+    pub host_network: bool,
+}
+
+pub(super) struct Pin {
+    pub version: Version,
+    pub basis: Basis,
+    pub origin: Origin,
+}
+
+impl Pin {
+    /// `version` is what `written` comes to, if anything.
+    pub fn new(controller: &Controller, version: Option<Version>, basis: Basis, written: &Located) -> Self {
+        let origin = written.origin.clone();
+        match version.filter(|version| controller.covers(version)) {
+            Some(version) => Self { version, basis, origin },
+            None => Self { version: controller.newest().clone(), basis: Basis::Unknown(written.value.clone()), origin },
+        }
+    }
+
+    pub fn unpinned(controller: &Controller, origin: &Origin) -> Self {
+        Self { version: controller.newest().clone(), basis: Basis::Unpinned, origin: origin.clone() }
+    }
+
+    /// From an image's tag or an add-on's version.
+    pub fn tagged(controller: &Controller, tag: &Located) -> Self {
+        if *tag.value == *"latest" {
+            return Self::unpinned(controller, &tag.origin);
+        }
+        Self::new(controller, parse_version(tag), Basis::Pinned, tag)
+    }
+}
+
+impl Found {
+    pub fn is(&self, controller: &Controller) -> bool {
+        self.install.as_ref().is_some_and(|install| install.controller.name == controller.name)
+    }
+
+    /// Absent for what is neither a known controller nor bound to a role.
+    pub fn into_workload(mut self, stack: &Stack, classes: &[NodeClass]) -> Option<Workload> {
+        let installed = self.install.take().map(|install| install.settle(&mut self, stack, classes));
+        let title = match (&installed, &self.service_account, &self.binding) {
+            (Some(installed), ..) if installed.version_is_known() => {
+                format!("{} {}", installed.controller.title, installed.version)
+            }
+            (Some(installed), ..) => installed.controller.title.clone(),
+            (None, Some(account), Binding::Irsa(_) | Binding::PodIdentity(_)) => {
+                format!("service account {}/{}", account.namespace.value, account.name.value)
+            }
+            (None, ..) => return None,
+        };
+        let Self { meta, cluster, service_account, labels, binding, .. } = self;
+        Some(Workload { meta, title, cluster, service_account, labels, binding, installed })
+    }
+}
+
+impl Install {
+    fn settle(self, found: &mut Found, stack: &Stack, classes: &[NodeClass]) -> Installed {
+        let Self { controller, pin, via, written, host_network } = self;
+        let cluster = stack.cluster(&found.cluster);
+        let named = || found.cluster.name.as_ref().map(|name| last_segment(name).into());
+        let name = cluster.map(|cluster| cluster.name.clone()).or_else(named);
+        let name = name.unwrap_or_else(|| Text::hole(HoleKind::Name, "the cluster's name"));
+        let scope = cluster.map_or(&found.meta.scope, |cluster| &cluster.meta.scope).clone();
+        let mut facts = Facts::defaults(&controller, &pin.version, scope, name);
+        let objects: Vec<_> =
+            stack.objects.iter().filter(|object| stack.same_cluster(&object.cluster, &found.cluster)).collect();
+        let ignored = settings::read(&controller, &pin.version, &written, &objects, &mut facts);
+        if via == Via::Flag {
+            for setting in controller.settings.iter().filter(|setting| setting.main) {
+                facts.settings.entry(setting.name.clone()).or_insert_with(Fact::on);
+            }
+        }
+        if cluster.is_some_and(|cluster| cluster.ipv6) && controller.setting("ipv6").is_some() {
+            facts.settings.entry("ipv6".to_owned()).or_insert_with(Fact::on);
+        }
+        let mut own = vec![];
+        if controller.node_classes {
+            own.extend(classes.iter().filter(|class| stack.same_cluster(&class.cluster, &found.cluster)).cloned());
+            class_facts::settle(&mut own, found, via, &pin.version, stack, &mut facts);
+        }
+        Installed {
+            name: controller.name.clone(),
+            version: pin.version,
+            basis: pin.basis,
+            version_origin: pin.origin,
+            host_network: host_network || controller.host_network,
+            controller,
+            via,
+            facts,
+            ignored,
+            classes: own,
+        }
+    }
+}

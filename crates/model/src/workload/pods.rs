@@ -1,0 +1,90 @@
+//! Controllers from Deployments, DaemonSets and StatefulSets, known by their images.
+
+use eksplain_iam::{HoleKind, Text};
+use eksplain_source::Node;
+
+use super::binding::{annotated, namespace_of, own_credentials};
+use super::install::{Found, Install, Pin};
+use super::settings::Written;
+use super::{Binding, Via};
+use crate::catalogue::Catalogue;
+use crate::{Located, Object, Stack};
+
+/// An image's repository and tag. The port of a registry is no tag.
+fn split_image(image: &str) -> (&str, Option<&str>) {
+    let named = image.split('@').next().unwrap_or(image);
+    named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or((named, None), |(name, tag)| (name, Some(tag)))
+}
+
+fn controller(object: &Object, container: &Node, catalogue: &Catalogue) -> Option<Found> {
+    let image = Located::of(container.get("image"))?;
+    let (repository, tag) = split_image(&image);
+    let controller = catalogue.by_image(repository)?;
+    // A CSI driver's DaemonSet runs the same image as its controller, and calls nothing.
+    if object.kind() == "DaemonSet" && !controller.node_role {
+        return None;
+    }
+    let pin = match tag {
+        Some(tag) => Pin::tagged(&controller, &Located::new(tag, image.origin.clone())),
+        None if image.contains('@') => {
+            let unknown = Text::hole(HoleKind::Any, "the version of an image that is named by its digest");
+            Pin::tagged(&controller, &Located::new(unknown, image.origin.clone()))
+        }
+        None => Pin::unpinned(&controller, &image.origin),
+    };
+    let mut written = Written::default();
+    written.add_env(container.get("env"));
+    written.add_env_from(container.get("envFrom"));
+    written.add_args(container.get("command"));
+    written.add_args(container.get("args"));
+    let pod = object.body.at("spec.template.spec");
+    let name = Located::of(pod.get("serviceAccountName")).or_else(|| Located::of(pod.get("serviceAccount")));
+    let name = name.unwrap_or_else(|| Located::new("default", object.meta.origin.clone()));
+    let mut account = annotated(namespace_of(object), name, &Node::default());
+    account.created = false;
+    let labels = object.body.at("spec.template.metadata.labels").entries();
+    let host_network = pod.get("hostNetwork").flag() == Some(true);
+    Some(Found {
+        meta: object.meta.clone(),
+        cluster: object.cluster.clone(),
+        service_account: Some(account),
+        labels: labels.filter_map(|(key, value)| Some((key.into(), value.text()?.into()))).collect(),
+        binding: if own_credentials(&written) { Binding::OwnCredentials } else { Binding::None },
+        install: Some(Install { controller, pin, via: Via::Manifest, written, host_network }),
+    })
+}
+
+/// Pods that a release or an add-on has made take its place, since they show what really runs.
+pub(super) fn add_controllers(stack: &Stack, catalogue: &Catalogue, found: &mut Vec<Found>) {
+    for object in
+        stack.objects.iter().filter(|object| matches!(object.kind(), "Deployment" | "DaemonSet" | "StatefulSet"))
+    {
+        let containers = object.body.at("spec.template.spec.containers").items();
+        let Some(mut new) = containers.iter().find_map(|container| controller(object, container, catalogue)) else {
+            continue;
+        };
+        // The webhook and the certificate controller of external-secrets share its image.
+        if containers
+            .iter()
+            .any(|container| matches!(container.at("args.0").text(), Some("webhook" | "certcontroller")))
+        {
+            continue;
+        }
+        let account = |found: &Found| {
+            found.service_account.as_ref().map(|account| (account.namespace.value.clone(), account.name.value.clone()))
+        };
+        let same = |old: &&mut Found| {
+            new.install.as_ref().is_some_and(|install| old.is(&install.controller))
+                && old.install.as_ref().is_some_and(|install| install.via != Via::Manifest)
+                && account(old) == account(&new)
+                && stack.same_cluster(&old.cluster, &new.cluster)
+        };
+        match found.iter_mut().find(same) {
+            Some(old) => {
+                new.service_account = old.service_account.take();
+                *old = new;
+            }
+            None => found.push(new),
+        }
+    }
+}
