@@ -1,0 +1,132 @@
+//! An origin, resolved to a path, a position and the line to quote.
+
+use std::fmt;
+use std::ops::Range;
+
+use eksplain_source::{Files, Origin, printable};
+use serde::{Deserialize, Serialize};
+
+use crate::secrets;
+
+/// Characters of a long line that are kept on either side of a place's start.
+const REACH: usize = 160;
+/// Lines around a quoted one that are searched for the name of a secret.
+const NEARBY_LINES: usize = 3;
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Place {
+    /// From the working directory. Empty for what no file holds, such as a flag.
+    pub file: String,
+    /// The same file, from the top of the repository.
+    pub repository_file: String,
+    pub address: Option<String>,
+    pub quote: Option<Quote>,
+}
+
+/// The first line of a place. Lines and columns count from 1, in characters.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Quote {
+    pub line: usize,
+    pub column: usize,
+    /// The first column after the place.
+    pub end_column: usize,
+    /// Masked, and cut short when it runs on far past the place.
+    pub text: String,
+}
+
+impl Place {
+    pub fn of(origin: &Origin, files: &Files, folder: &str) -> Self {
+        let address = origin.address.as_deref().map(one_line);
+        let Some(span) = origin.span else { return Self { address, ..Self::default() } };
+        let file = files.get(span.file);
+        let path = one_line(&file.path);
+        let quote = file.text.as_deref().filter(|_| span.end > 0).and_then(|text| Quote::of(text, span.range()));
+        Self { repository_file: join(folder, &path), file: path, address, quote }
+    }
+
+    pub fn is_nowhere(&self) -> bool {
+        self.file.is_empty() && self.address.is_none()
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.quote, &self.address) {
+            (Some(quote), _) => write!(out, "{}:{}:{}", self.file, quote.line, quote.column),
+            (None, Some(address)) if self.file.is_empty() => out.write_str(address),
+            (None, Some(address)) => write!(out, "{}: {address}", self.file),
+            (None, None) => out.write_str(&self.file),
+        }
+    }
+}
+
+impl Quote {
+    fn of(text: &str, span: Range<usize>) -> Option<Self> {
+        let before = text.get(..span.start)?;
+        let start = before.rfind('\n').map_or(0, |at| at + 1);
+        let line = text[start..].lines().next().unwrap_or_default();
+        let nearby_start = before.rmatch_indices('\n').nth(NEARBY_LINES).map_or(0, |(at, _)| at);
+        let nearby_end = text[start..].match_indices('\n').nth(NEARBY_LINES).map_or(text.len(), |(at, _)| start + at);
+        let shown = inert(&secrets::mask_line(line, &text[nearby_start..nearby_end]));
+
+        let skipped = before[start..].chars().count();
+        let marked = text.get(span.start..span.end.min(start + line.len())).unwrap_or_default();
+        let mut kept: String = shown.chars().take(skipped + REACH).collect();
+        if kept.len() < shown.len() {
+            kept.push_str("...");
+        }
+        Some(Self {
+            line: before.matches('\n').count() + 1,
+            column: skipped + 1,
+            end_column: skipped + 1 + marked.trim_end().chars().count().min(REACH),
+            text: kept,
+        })
+    }
+
+    /// The bytes of `text` that the place covers.
+    pub fn range(&self) -> Range<usize> {
+        let byte = |column: usize| self.text.char_indices().nth(column - 1).map_or(self.text.len(), |(at, _)| at);
+        byte(self.column)..byte(self.end_column)
+    }
+
+    /// The text before, in and after the place, without indentation or the far start of a long line.
+    pub fn parts(&self) -> [&str; 3] {
+        let range = self.range();
+        let before = self.text[..range.start].trim_start();
+        let cut = before.char_indices().nth_back(REACH).map_or(0, |(at, _)| at);
+        [&before[cut..], &self.text[range.clone()], &self.text[range.end..]]
+    }
+}
+
+/// Text that neither a terminal nor a CI runner takes for a command. The number of characters stays the same.
+fn inert(text: &str) -> String {
+    // The runners of GitHub and Azure obey these anywhere in a line.
+    printable(text).replace("##[", "#\u{fffd}[").replace("##vso[", "#\u{fffd}vso[")
+}
+
+/// A message or a name, safe to print.
+pub fn one_line(text: &str) -> String {
+    let line = inert(&secrets::mask_tokens(text).replace(['\n', '\t'], " "));
+    // GitHub's runner obeys a line that starts with two colons, after any indentation.
+    if line.trim_start().starts_with("::") { line.replacen("::", ":\u{fffd}", 1) } else { line }
+}
+
+/// Code to paste, safe to print.
+pub fn many_lines(text: &str) -> String {
+    text.trim_end().lines().map(one_line).collect::<Vec<_>>().join("\n")
+}
+
+fn join(folder: &str, path: &str) -> String {
+    if path.starts_with('/') {
+        return path.to_owned();
+    }
+    let mut steps = Vec::new();
+    for step in folder.split('/').chain(path.split('/')).filter(|step| !matches!(*step, "" | ".")) {
+        if step == ".." && steps.last().is_some_and(|last| *last != "..") {
+            steps.pop();
+        } else {
+            steps.push(step);
+        }
+    }
+    steps.join("/")
+}

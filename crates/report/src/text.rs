@@ -1,0 +1,130 @@
+//! Text for a terminal, laid out as rustc's diagnostics are.
+
+use std::fmt::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+use eksplain_source::Severity;
+
+use crate::Rendered;
+use crate::place::Place;
+use crate::view::{Finding, Stack, Undecided, View};
+
+const BOLD: Style = Style::new().bold();
+const HELP: Style = AnsiColor::BrightCyan.on_default().bold();
+const GOOD: Style = AnsiColor::BrightGreen.on_default().bold();
+const ROOT: Style = BOLD.underline();
+
+pub fn render(view: &View, verbose: bool) -> Rendered {
+    let mut out = String::new();
+    let brief = view.stacks.len() > 1 && !verbose;
+    for stack in &view.stacks {
+        if brief && stack.findings.is_empty() && stack.undecided.is_empty() {
+            continue;
+        }
+        if let Some(root) = &stack.root {
+            writeln!(out, "{ROOT}root {root}{ROOT:#}\n")?;
+        }
+        stack.findings.iter().try_for_each(|item| finding(&mut out, item))?;
+        stack.undecided.iter().try_for_each(|item| undecided(&mut out, item))?;
+        if verbose {
+            suppressed(&mut out, stack)?;
+        }
+        if !brief {
+            verified(&mut out, stack)?;
+        }
+    }
+    list(&mut out, BOLD, "assumed", view.assumptions.iter().cloned())?;
+    writeln!(out, "{BOLD}{}{BOLD:#}", view.summary())?;
+    Ok(out)
+}
+
+fn finding(out: &mut String, finding: &Finding) -> fmt::Result {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let labels =
+        [&finding.primary].into_iter().chain(&finding.related).map(|label| (&label.place, label.text.as_str()));
+    let group = Group::with_title(level.primary_title(&finding.message).id(finding.rule))
+        .elements(places(labels))
+        .elements(finding.notes.iter().map(|text| note(text)));
+    writeln!(out, "{}", Renderer::styled().render(&[group]))?;
+    for (index, fix) in finding.fixes.iter().enumerate() {
+        writeln!(out, "{HELP}{}{HELP:#}: {}", if index == 0 { "help" } else { "  or" }, fix.text)?;
+        // No gutter, so that the code can be copied as it stands.
+        for line in fix.code.iter().flat_map(|code| code.lines()) {
+            writeln!(out, "{}{line}", if line.is_empty() { "" } else { "      " })?;
+        }
+    }
+    writeln!(out)
+}
+
+fn undecided(out: &mut String, item: &Undecided) -> fmt::Result {
+    let group = Group::with_title(Level::INFO.with_name("undecided").primary_title(&item.message).id(item.rule))
+        .elements(places([(&item.place, "")]))
+        .element(Level::NOTE.with_name("needs").message(&item.needs));
+    writeln!(out, "{}\n", Renderer::styled().render(&[group]))
+}
+
+/// The first label is the main one. Labels on one line share their quote.
+fn places<'a>(labels: impl IntoIterator<Item = (&'a Place, &'a str)>) -> Vec<Element<'a>> {
+    let labels: Vec<_> = labels.into_iter().enumerate().collect();
+    let line_of = |place: &'a Place| place.quote.as_ref().map(|quote| (&place.file, quote.line, &quote.text));
+    let mut elements = Vec::new();
+    for &(index, (place, text)) in &labels {
+        let Some(quote) = &place.quote else {
+            if !place.is_nowhere() {
+                elements.push(Origin::path(place.to_string()).into());
+            }
+            if !text.is_empty() {
+                elements.push(Level::NOTE.no_name().message(text).into());
+            }
+            continue;
+        };
+        let mut sharing = labels.iter().filter(|(_, (other, _))| line_of(other) == line_of(place)).peekable();
+        if sharing.peek().is_some_and(|(first, _)| *first < index) {
+            continue;
+        }
+        let annotations = sharing.filter_map(|&(index, (place, text))| {
+            let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+            Some(kind.span(place.quote.as_ref()?.range()).label((!text.is_empty()).then_some(text)))
+        });
+        let snippet = Snippet::source(&quote.text).line_start(quote.line).path(&place.file);
+        elements.push(snippet.annotations(annotations).into());
+    }
+    elements
+}
+
+/// A note that starts with a name of its own, such as `path:`, is shown under that name.
+fn note(text: &str) -> Element<'_> {
+    let named = text.split_once(": ").filter(|(name, _)| name.bytes().all(|byte| byte.is_ascii_lowercase()));
+    let (name, text) = named.unwrap_or(("note", text));
+    Level::NOTE.with_name(name).message(text).into()
+}
+
+fn suppressed(out: &mut String, stack: &Stack) -> fmt::Result {
+    let lines = stack.suppressed.iter().map(|item| {
+        let reason = item.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        format!("{} at {}, by {}{reason}", item.finding.rule, item.finding.primary.place, item.by.name())
+    });
+    list(out, BOLD, "suppressed", lines)
+}
+
+fn verified(out: &mut String, stack: &Stack) -> fmt::Result {
+    let lines = stack.verified.iter().map(|item| match item.what.as_slice() {
+        [what] => format!("{}: {what}", item.subject),
+        several => format!("{}:\n    {}", item.subject, several.join("\n    ")),
+    });
+    list(out, GOOD, "verified", lines)
+}
+
+fn list(out: &mut String, style: Style, heading: &str, lines: impl ExactSizeIterator<Item = String>) -> fmt::Result {
+    if lines.len() == 0 {
+        return Ok(());
+    }
+    writeln!(out, "{style}{heading}{style:#}:")?;
+    lines.into_iter().try_for_each(|line| writeln!(out, "  {line}"))?;
+    writeln!(out)
+}
