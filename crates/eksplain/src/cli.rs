@@ -22,6 +22,7 @@ pub enum Command {
     // can
 
     // simulate
+    Simulate(crate::commands::simulate::Args),
 
     // policy
 
@@ -47,6 +48,7 @@ impl Command {
             // can
 
             // simulate
+            Self::Simulate(args) => crate::commands::simulate::run(&args),
 
             // policy
 

@@ -156,7 +156,8 @@ impl Principal {
     pub(crate) fn is_named(&self, entry: &PrincipalEntry, closeness: Closeness) -> Truth {
         use PrincipalKind as Kind;
         let named = entry.value.as_str();
-        let is = |kind| if self.kind == kind { text::equal(named, &self.name) } else { Truth::No };
+        let is =
+            |kind| Truth::from(self.kind == kind).and(|| text::equal(named, "*").or(|| text::equal(named, &self.name)));
         match (entry.kind, closeness) {
             (PrincipalType::Aws, Closeness::Caller) => text::equal(named, "*").or(|| match self.kind {
                 Kind::Role => self.is_session(named),

@@ -8,3 +8,4 @@ pub mod exec;
 pub mod token;
 #[cfg(feature = "signing")]
 pub mod whoami;
+pub mod simulate;

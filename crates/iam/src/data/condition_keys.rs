@@ -43,7 +43,11 @@ pub fn condition_key_exists(key: &str) -> Option<bool> {
         return None;
     }
     let matches = || known_keys(prefix).map(|pattern| glob::matches_ignoring_case(pattern, key));
-    if matches().any(|found| found.is_yes()) { Some(true) } else { matches().all(|found| found.is_no()).then_some(false) }
+    if matches().any(|found| found.is_yes()) {
+        Some(true)
+    } else {
+        matches().all(|found| found.is_no()).then_some(false)
+    }
 }
 
 /// The key that this one is most likely a slip for, with its tag name kept.

@@ -105,8 +105,9 @@ fn principals(value: &Value) -> Parsed<Vec<PrincipalEntry>> {
     if let Some(hole) = hidden(value) {
         return Ok(vec![PrincipalEntry::unknown(&hole)]);
     }
-    if value == "*" {
-        return Ok(vec![PrincipalEntry { kind: PrincipalType::Aws, value: "*".into() }]);
+    // IAM wants a bare ARN under "AWS", but it can mean nothing else.
+    if let Some(bare) = value.as_str().filter(|bare| *bare == "*" || bare.starts_with("arn:")) {
+        return Ok(vec![PrincipalEntry { kind: PrincipalType::Aws, value: bounded(bare)?.into() }]);
     }
     let mut entries = Vec::new();
     for (key, names) in object(value, "a principal is \"*\" or an object such as {\"AWS\": ...}")? {
