@@ -1,5 +1,20 @@
-//! The Terraform evaluator, plans and state.
+//! Terraform in every form, as a stack: source, saved plans, plan JSON and state.
+//!
+//! `language` evaluates source and `recorded` reads plans and state. Both yield `Resource`s, to which `providers` adds
+//! what providers would compute, and which `mapping` turns into the model. `fixes` goes the other way.
 //!
 //! This crate is internal to eksplain and has no stable API.
 
+mod fixes;
+mod input;
 pub mod language;
+mod mapping;
+mod nodes;
+mod overlay;
+mod providers;
+mod recorded;
+mod resource;
+
+pub use fixes::Translation;
+pub use input::{Input, ReadError, Sources, is_zip, terragrunt_hint};
+pub use language::{Options, ParseCache, VariableInput};

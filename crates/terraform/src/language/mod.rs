@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use eksplain_iam::Hole;
-use eksplain_source::{Files as Loader, Node, Origin, Span, Undecided};
+use eksplain_source::{Loader, Node, Origin, Span, Undecided};
 
 /// Where a root module is read from.
 pub enum Configuration<'a> {
@@ -315,4 +315,50 @@ pub struct ArgumentSpans {
     /// From the name to the end of the value.
     pub whole: Span,
     pub value: Span,
+}
+
+impl Evaluator<'_> {
+    pub fn is_root_read(&self) -> bool {
+        true
+    }
+
+    /// The root's `provider` blocks. No module is expanded.
+    pub fn root_provider_blocks(&self) -> Vec<Provider<'_>> {
+        vec![]
+    }
+}
+
+impl<'e> Provider<'e> {
+    pub fn evaluator(self) -> &'e Evaluator<'e> {
+        self.0
+    }
+}
+
+impl Instance<'_> {
+    /// Calls one of Terraform's own functions.
+    pub fn call(self, function: &str, arguments: &[Node]) -> Option<Node> {
+        None
+    }
+}
+
+impl ModuleCall<'_> {
+    pub fn is_missing(self) -> bool {
+        false
+    }
+
+    pub fn arg_names(self) -> Vec<Arc<str>> {
+        vec![]
+    }
+
+    pub fn arg(self, name: &str) -> Node {
+        Node::default()
+    }
+
+    pub fn output_names(self) -> Vec<Arc<str>> {
+        vec![]
+    }
+
+    pub fn output(self, name: &str) -> Node {
+        Node::default()
+    }
 }

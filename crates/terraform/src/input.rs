@@ -1,0 +1,169 @@
+//! The forms in which Terraform is given, and the one stack that they make together.
+
+use std::path::{Path, PathBuf};
+
+use eksplain_model::{Ambient, Remedy, Stack};
+use eksplain_source::{Files, Loader, Origin};
+use serde_json::Value as Json;
+
+use crate::fixes::{self, Translation};
+use crate::language::{Configuration, Evaluator, InputError, Options, ParseCache, SavedPlan};
+use crate::mapping;
+use crate::overlay::{self, Overlay};
+use crate::providers::World;
+use crate::recorded::Recorded;
+use crate::resource::{Form, Resource};
+
+const SOURCE_ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
+
+pub struct Input(Kind);
+
+enum Kind {
+    Folder(PathBuf),
+    /// With the state that it starts from.
+    SavedPlan(Box<SavedPlan>, Option<Box<Recorded>>),
+    Recorded(Box<Recorded>),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error(transparent)]
+    Source(#[from] InputError),
+    #[error("cannot read {path}: {why}")]
+    Recorded { path: String, why: String },
+}
+
+/// Whether a file may be a saved plan.
+pub fn is_zip(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PK\x03\x04")
+}
+
+/// How to check a folder whose inputs and providers only Terragrunt knows.
+pub fn terragrunt_hint(folder: &Path, loader: &Loader) -> Option<String> {
+    let is_terragrunt = ["terragrunt.hcl", "terragrunt.hcl.json"].iter().any(|name| loader.is_file(&folder.join(name)));
+    is_terragrunt.then(|| {
+        let folder = loader.display(folder);
+        format!(
+            "{folder} is a Terragrunt folder, whose inputs and providers only Terragrunt can work out. \
+             In it, run `terragrunt plan -out=\"$PWD/tfplan\"` and then `eksplain check tfplan`"
+        )
+    })
+}
+
+impl Input {
+    /// `None` for a folder without Terraform files of its own.
+    pub fn folder(path: &Path, loader: &Loader) -> Option<Self> {
+        let is_source = |name: &str| !name.starts_with('.') && SOURCE_ENDINGS.iter().any(|end| name.ends_with(end));
+        let entries = loader.list(path).ok()?;
+        entries.iter().any(|entry| !entry.is_dir && is_source(&entry.name)).then(|| Self(Kind::Folder(path.to_owned())))
+    }
+
+    pub fn saved_plan(path: &Path, bytes: &[u8], loader: &Loader) -> Result<Self, ReadError> {
+        let plan = SavedPlan::read(path, bytes)?;
+        let shown = loader.display(path);
+        let json = plan.prior_state().and_then(|state| serde_json::from_str::<Json>(state).ok());
+        let origin = || Origin::in_file(loader.files().add_opaque(shown.as_str()));
+        let state = json.and_then(|json| Recorded::read(&json, &shown, origin)).transpose()?;
+        Ok(Self(Kind::SavedPlan(Box::new(plan), state.map(Box::new))))
+    }
+
+    /// Plan JSON or state in either form. `None` for any other JSON.
+    pub fn json(path: &str, json: &Json, files: &Files) -> Option<Result<Self, ReadError>> {
+        let recorded = Recorded::read(json, path, || Origin::in_file(files.add_opaque(path)))?;
+        Some(recorded.map(|recorded| Self(Kind::Recorded(Box::new(recorded)))))
+    }
+
+    fn configuration(&self) -> Option<Configuration<'_>> {
+        match &self.0 {
+            Kind::Folder(path) => Some(Configuration::Folder(path)),
+            Kind::SavedPlan(plan, _) => Some(Configuration::SavedPlan(plan)),
+            Kind::Recorded(_) => None,
+        }
+    }
+}
+
+/// All the Terraform inputs of a run, and what they are read with.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub inputs: &'a [Input],
+    pub options: &'a Options,
+    pub ambient: &'a Ambient,
+    pub loader: &'a Loader,
+    pub cache: &'a ParseCache,
+}
+
+/// A root module under evaluation.
+#[derive(Clone, Copy)]
+pub(crate) struct Root<'a> {
+    pub evaluator: &'a Evaluator<'a>,
+    pub world: &'a World<'a>,
+    pub loader: &'a Loader,
+}
+
+impl<'a> Root<'a> {
+    pub fn resources(self, wanted: impl Fn(&str) -> bool) -> Vec<Resource<'a>> {
+        let instances = self.evaluator.instances(|_, kind| wanted(kind));
+        instances.into_iter().map(|instance| Resource { world: self.world, form: Form::Source(instance) }).collect()
+    }
+}
+
+impl<'a> Sources<'a> {
+    pub fn stack(self) -> Result<Stack, ReadError> {
+        let mut stack = Stack::default();
+        let unexplained = self.each_root(|root| stack.extend(mapping::from_source(root)))?;
+        for recorded in overlay::merged(unexplained.into_iter()) {
+            stack.extend(mapping::from_recorded(&recorded, &World::new(self.ambient, Overlay::default())));
+        }
+        Ok(stack)
+    }
+
+    /// Each remedy in Terraform's terms, from one evaluation of the source.
+    pub fn translate(self, remedies: &[&Remedy]) -> Vec<Translation> {
+        let mut translations = vec![Translation::default(); remedies.len()];
+        if remedies.iter().all(|remedy| remedy.changes.is_empty()) {
+            return translations;
+        }
+        // The check has already reported an input that cannot be read.
+        let _ = self.each_root(|root| fixes::translate(root, remedies, &mut translations));
+        fixes::translate_without_source(remedies, &mut translations);
+        translations
+    }
+
+    /// Evaluates each root module, and gives back the plans and states that belong to none.
+    fn each_root(self, mut visit: impl FnMut(Root)) -> Result<Vec<&'a Recorded>, ReadError> {
+        let given = self.inputs.iter().filter_map(|input| match &input.0 {
+            Kind::Recorded(recorded) => Some(&**recorded),
+            _ => None,
+        });
+        let mut unexplained: Vec<_> = given.collect();
+        for input in self.inputs {
+            let mut candidates = unexplained.clone();
+            if let Kind::SavedPlan(_, Some(state)) = &input.0 {
+                candidates.push(state);
+            }
+            let mut overlay = Overlay::default();
+            if !candidates.is_empty() {
+                self.evaluate(input, Overlay::default(), |root| {
+                    overlay = Overlay::matching(&root.resources(|kind| kind.starts_with("aws_")), &candidates);
+                })?;
+                unexplained.retain(|recorded| !overlay.holds(recorded));
+            }
+            self.evaluate(input, overlay, &mut visit)?;
+        }
+        Ok(unexplained)
+    }
+
+    fn evaluate(self, input: &Input, overlay: Overlay, visit: impl FnOnce(Root)) -> Result<(), ReadError> {
+        let Some(configuration) = input.configuration() else { return Ok(()) };
+        let mut options = self.options.clone();
+        for (name, value) in &overlay.variables {
+            if options.environment.iter().all(|(given, _)| given != name) {
+                options.environment.push((name.clone(), value.clone()));
+            }
+        }
+        let world = World::new(self.ambient, overlay);
+        let evaluator = Evaluator::new(configuration, &options, &world, self.loader, self.cache)?;
+        visit(Root { evaluator: &evaluator, world: &world, loader: self.loader });
+        Ok(())
+    }
+}

@@ -1,0 +1,116 @@
+//! Marks what may have more policies, grants or entries than were seen, so that a gap never reads as an absence.
+
+use eksplain_iam::{Hole, HoleKind, Text, text};
+use eksplain_model::{Ambient, Meta, Stack, last_segment};
+use eksplain_source::{Assumption, Node, Undecided};
+
+use crate::language::{Evaluator, ModuleCall};
+use crate::nodes::each_string;
+use crate::recorded::Recorded;
+
+/// The parts that others can add to, each with the strings that name it.
+fn extensible(stack: &mut Stack) -> impl Iterator<Item = (&mut Meta, Vec<Text>)> {
+    let roles = stack.roles.iter_mut().map(|it| (&mut it.meta, vec![it.name.clone(), it.arn.clone()]));
+    let keys = stack.keys.iter_mut().map(|it| (&mut it.meta, vec![last_segment(&it.arn).into(), it.arn.clone()]));
+    let clusters =
+        stack.clusters.iter_mut().map(|it| (&mut it.meta, vec![it.name.clone(), it.arn.clone(), it.endpoint.clone()]));
+    let queues =
+        stack.queues.iter_mut().map(|it| (&mut it.meta, vec![it.name.clone(), it.arn.clone(), it.url.clone()]));
+    roles.chain(keys).chain(clusters).chain(queues)
+}
+
+fn open(meta: &mut Meta, needs: &str) {
+    meta.open.get_or_insert_with(|| needs.to_owned());
+}
+
+pub fn in_source(stack: &mut Stack, evaluator: &Evaluator) {
+    if !evaluator.is_root_read() {
+        let needs = "the file of the root module that does not parse";
+        extensible(stack).for_each(|(meta, _)| open(meta, needs));
+        for client in stack.clients.iter_mut().filter(|client| client.meta.origin.span.is_none()) {
+            (client.unseen, client.host) = (Some(needs.to_owned()), eksplain_model::Host::Configured);
+        }
+    }
+    for call in evaluator.module_calls().into_iter().filter(|call| !call.is_read()) {
+        open_for_module(stack, call);
+    }
+    stack.undecided.extend(evaluator.problems());
+}
+
+/// A module can add only to what it holds, and to what it is handed.
+fn open_for_module(stack: &mut Stack, call: ModuleCall) {
+    let address = call.address();
+    let needs = if call.is_missing() {
+        format!("the source of {address}: run `terraform get`")
+    } else {
+        format!("the file of {address} that does not parse")
+    };
+    let arguments: Vec<(_, Node)> = call.arg_names().into_iter().map(|name| (name.clone(), call.arg(&name))).collect();
+    let mut handed = vec![];
+    for (name, value) in &arguments {
+        // Modules of every kind take the cluster's name as their own name, or in tags.
+        if &**name != "name" && !name.ends_with("tags") {
+            each_string(value, &mut |text, _| handed.push(text));
+        }
+    }
+    let inside = format!("{address}.");
+    for (meta, names) in extensible(stack) {
+        let is_inside = meta.origin.address.as_deref().is_some_and(|own| own.starts_with(&inside));
+        if is_inside || names.iter().any(|name| handed.contains(&name.as_str())) {
+            open(meta, &needs);
+        }
+    }
+}
+
+pub fn in_recorded(stack: &mut Stack, recorded: &Recorded, ambient: &Ambient) {
+    if let Some(why) = recorded.incomplete {
+        let needs = "a complete plan, or the source";
+        extensible(stack).for_each(|(meta, _)| open(meta, needs));
+        let message = format!("some resources are missing, since {why}");
+        stack.undecided.push(Undecided::unreadable(message, needs, recorded.origin.clone()));
+    }
+    let region = stack.scope().region;
+    if ambient.region.as_deref().is_some_and(|given| given != region.as_str()) {
+        let kept =
+            format!("the plan or state stays in {region}, where its ARNs are: only source can be moved with --region");
+        stack.assumptions.push(Assumption(kept));
+    }
+}
+
+/// The hole of a reference that may name any part of the stack. What comes from a variable, another state or a module
+/// that was not read names something outside it.
+fn may_be_ours(reference: &str) -> Option<Hole> {
+    let is_outside = |name: &str| {
+        ["the value of var.", "terraform_remote_state", "the output "].iter().any(|sign| name.contains(sign))
+    };
+    text::holes(reference).find(|hole| hole.kind == HoleKind::Any && !is_outside(&hole.name))
+}
+
+/// An attachment, key policy or grant whose target is unknown may belong to any role or key that it could name.
+pub fn open_for_unknown_targets(stack: &mut Stack) {
+    let loose = |reference: &Text| may_be_ours(reference).map(|hole| (reference.clone(), hole));
+    let unresolved = stack.attachments.iter().filter(|attachment| stack.role(&attachment.role).is_none());
+    for (reference, hole) in unresolved.filter_map(|attachment| loose(&attachment.role)).collect::<Vec<_>>() {
+        let fitting = stack.roles.iter_mut().filter(|role| !role.name.equals(&reference).is_no());
+        fitting.for_each(|role| open(&mut role.meta, &hole.name));
+    }
+    let keys = stack
+        .key_policies
+        .iter()
+        .map(|it| (&it.key, &it.meta))
+        .chain(stack.grants.iter().map(|it| (&it.key.value, &it.meta)));
+    let mut unresolved = keys.filter(|(key, meta)| stack.key(key, &meta.scope).is_none());
+    if let Some((_, hole)) = unresolved.find_map(|(key, _)| loose(key)) {
+        stack.keys.iter_mut().for_each(|key| open(&mut key.meta, &hole.name));
+    }
+    let mut unresolved = stack.queue_policies.iter().filter(|policy| stack.queue(&policy.queue).is_none());
+    if let Some((_, hole)) = unresolved.find_map(|policy| loose(&policy.queue)) {
+        stack.queues.iter_mut().for_each(|queue| open(&mut queue.meta, &hole.name));
+    }
+    let entries =
+        stack.access_entries.iter().map(|it| &it.cluster).chain(stack.pod_identities.iter().map(|it| &it.cluster));
+    let mut unresolved = entries.filter(|cluster| stack.cluster(cluster).is_none());
+    if let Some((_, hole)) = unresolved.find_map(|cluster| loose(cluster.name.as_ref()?)) {
+        stack.clusters.iter_mut().for_each(|cluster| open(&mut cluster.meta, &hole.name));
+    }
+}

@@ -1,0 +1,68 @@
+//! Helm releases. Provider 2 takes `set` as blocks and provider 3 as a list, which evaluate alike.
+
+use eksplain_iam::text;
+use eksplain_model::{Located, Release, helm};
+use eksplain_source::{Node, Value};
+
+use super::Mapper;
+use crate::language::uncertain_block;
+use crate::nodes::unknown;
+use crate::resource::Resource;
+
+/// In the order in which the provider applies them.
+const SETTERS: [&str; 4] = ["set", "set_list", "set_sensitive", "set_wo"];
+
+pub fn map(mapper: &mut Mapper, resource: Resource) {
+    if &*resource.kind() != "helm_release" {
+        return;
+    }
+    let release = Release {
+        meta: mapper.meta(resource),
+        cluster: mapper.cluster_of(resource),
+        name: resource.text("name"),
+        namespace: resource.located("namespace").unwrap_or_else(|| Located::new("default", resource.origin())),
+        chart: resource.text("chart"),
+        repository: resource.given("repository"),
+        version: resource.located("version"),
+        values: values(resource),
+    };
+    mapper.stack.releases.push(release);
+}
+
+fn values(release: Resource) -> Node {
+    let layers: Vec<_> = release.arg("values").items().iter().map(|text| release.document(text)).collect();
+    let mut values = helm::merge_all(&layers, &release.origin());
+    for setter in SETTERS {
+        for entry in release.arg(setter).items() {
+            values = match entry.get("name").text() {
+                Some(path) if entry.is_map() && !starts_with_hole(path) => {
+                    helm::set(&values, path, value(release, setter, entry))
+                }
+                Some(hole) => helm::merge(&values, &Node::new(Value::Unknown(hole.into()), entry.origin.clone())),
+                None => values,
+            };
+        }
+    }
+    values
+}
+
+fn starts_with_hole(path: &str) -> bool {
+    matches!(text::pieces(path).next(), Some(text::Piece::Hole(_)))
+}
+
+fn value(release: Resource, setter: &str, entry: &Node) -> Node {
+    let written = entry.get("value");
+    let origin = release.locate(written).map_or_else(|| entry.origin.or(&release.origin()), |located| located.origin);
+    if let Some(hole) = uncertain_block(entry) {
+        return unknown(hole.name, &origin);
+    }
+    match (setter, &written.value, entry.get("type").text()) {
+        ("set_sensitive" | "set_wo", ..) => {
+            let path = text::shown(entry.get("name").text().unwrap_or_default()).replace('\\', "");
+            unknown(format!("the sensitive value of {path} in {}", release.address()), &origin)
+        }
+        ("set_list", ..) | (_, Value::Unknown(_), _) => Node::new(written.value.clone(), origin),
+        (_, _, Some("string" | "literal")) => Node::string(written.text().unwrap_or_default(), origin),
+        _ => helm::typed(written.text().unwrap_or_default(), &origin),
+    }
+}

@@ -1,0 +1,50 @@
+//! ARNs that users write in arguments for which the model has no place.
+
+use std::collections::HashSet;
+
+use eksplain_iam::Arn;
+use eksplain_model::{Located, Mention};
+use eksplain_source::Files;
+
+use super::Mapper;
+use crate::nodes::each_string;
+
+pub fn in_source(mapper: &mut Mapper, files: &Files) {
+    let mapped: HashSet<_> = mapper.stack.metas().filter_map(|meta| meta.origin.address.clone()).collect();
+    for resource in mapper.of_provider("aws").filter(|it| it.is_managed() && !mapped.contains(&it.address())) {
+        let Some(block) = resource.instance().and_then(|instance| instance.block()) else { continue };
+        let file = files.get(block.whole.file);
+        let spells_arn = |span: eksplain_source::Span| {
+            file.text.as_deref().and_then(|text| text.get(span.range())).is_some_and(|text| text.contains("arn:"))
+        };
+        // Only what may hold an ARN is evaluated.
+        let arguments = block.arguments.iter().map(|argument| (&argument.name, argument.value));
+        let blocks = block.blocks.iter().map(|inner| (inner.labels.first().unwrap_or(&inner.name), inner.whole));
+        let likely = arguments
+            .chain(blocks)
+            .filter(|(name, span)| spells_arn(*span) || name.contains("arn") || name.contains("policy"));
+        let names: indexmap::IndexSet<_> =
+            likely.map(|(name, _)| name).filter(|name| !["description", "tags"].contains(&&***name)).collect();
+        let mut found = vec![];
+        for name in names {
+            let value = resource.arg(name);
+            let value =
+                if name.contains("policy") && value.text().is_some_and(|text| text.trim_start().starts_with('{')) {
+                    resource.document(&value)
+                } else {
+                    value
+                };
+            each_string(&value, &mut |text, origin| {
+                if Arn::parse(text).is_some_and(|arn| arn.partition.starts_with("aws"))
+                    && !text.contains(char::is_whitespace)
+                {
+                    found.push(Located::new(text, origin.or(&resource.origin())));
+                }
+            });
+        }
+        for arn in found {
+            let mention = Mention { meta: mapper.meta(resource), arn };
+            mapper.stack.mentions.push(mention);
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! From resources, in whatever form they came, to the model.
+
+mod clients;
+mod clusters;
+mod compute;
+mod events;
+mod gaps;
+mod helm;
+mod identity;
+mod keys;
+mod mentions;
+mod objects;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use eksplain_model::{ClusterRef, Deployer, Document, Meta, Stack, Tool};
+use eksplain_source::{Assumption, Node, Origin};
+
+use crate::input::Root;
+use crate::nodes::unknown;
+use crate::providers::{Session, World};
+use crate::recorded::Recorded;
+use crate::resource::{Form, Provider, ProviderForm, Resource};
+
+struct Mapper<'a> {
+    stack: Stack,
+    resources: &'a [Resource<'a>],
+    /// Indexes in `stack.deployers`, by the provider's address.
+    deployers: HashMap<Arc<str>, usize>,
+    /// The clusters of Kubernetes providers, by the same.
+    bound: HashMap<Arc<str>, ClusterRef>,
+}
+
+fn is_relevant(kind: &str) -> bool {
+    ["aws_", "kubernetes_", "helm_", "kubectl_", "eksplain_"].iter().any(|prefix| kind.starts_with(prefix))
+}
+
+pub fn from_source(root: Root) -> Stack {
+    let resources = root.resources(is_relevant);
+    let blocks = root.evaluator.root_provider_blocks();
+    let any_block = blocks.first().map(|block| Provider { world: root.world, form: ProviderForm::Source(*block) });
+    let remote = root.evaluator.backend().filter(|(name, _)| name == "cloud" || name == "remote");
+    let mut mapper = Mapper::run(root.world, &resources, any_block, remote.map(|(_, block)| block.origin));
+    mentions::in_source(&mut mapper, root.loader.files());
+    gaps::in_source(&mut mapper.stack, root.evaluator);
+    mapper.stack
+}
+
+pub fn from_recorded(recorded: &Recorded, world: &World) -> Stack {
+    let records = recorded.records.values().filter(|record| is_relevant(&record.kind));
+    let resources: Vec<_> = records.map(|record| Resource { world, form: Form::Recorded(recorded, record) }).collect();
+    let mut mapper = Mapper::run(world, &resources, None, None);
+    gaps::in_recorded(&mut mapper.stack, recorded, world.ambient);
+    mapper.stack
+}
+
+impl<'a> Mapper<'a> {
+    fn run(world: &World, resources: &'a [Resource<'a>], block: Option<Provider>, remote: Option<Origin>) -> Self {
+        let mut mapper = Self { stack: Stack::default(), resources, deployers: HashMap::new(), bound: HashMap::new() };
+        let first_used = mapper.of_provider("aws").next().map(Resource::provider);
+        let main = block.and_then(Provider::main).or_else(|| first_used.and_then(Provider::main));
+        // Without a default block, the blocks that have an alias are the exceptions.
+        let used_default = mapper.of_provider("aws").map(Resource::provider).find(|provider| provider.label() == "aws");
+        match main.filter(|main| main.label() == "aws").or(used_default).or(main).or(first_used) {
+            Some(main) => drop(mapper.deployer(main)),
+            None => mapper.add_deployer("aws".to_owned(), world.ambient_session(), Origin::default()),
+        }
+        for &resource in resources {
+            let kind = resource.kind();
+            let maps = [identity::map, keys::map, clusters::map, compute::map, events::map];
+            maps.iter().for_each(|map| map(&mut mapper, resource, &kind));
+        }
+        compute::map_groups(&mut mapper);
+        identity::settle_exclusive(&mut mapper);
+        clients::map(&mut mapper, remote.as_ref());
+        for &resource in resources.iter().filter(|resource| resource.is_managed()) {
+            helm::map(&mut mapper, resource);
+            objects::map(&mut mapper, resource);
+        }
+        gaps::open_for_unknown_targets(&mut mapper.stack);
+        mapper
+    }
+
+    fn of_provider(&self, kind: &'a str) -> impl Iterator<Item = Resource<'a>> + use<'a> {
+        self.resources.iter().copied().filter(move |resource| resource.kind().split('_').next() == Some(kind))
+    }
+
+    fn of_kind(&self, kind: &'a str) -> impl Iterator<Item = Resource<'a>> + use<'a> {
+        self.resources.iter().copied().filter(move |resource| *resource.kind() == *kind)
+    }
+
+    fn deployer(&mut self, provider: Provider) -> usize {
+        let next = self.stack.deployers.len();
+        let index = *self.deployers.entry(provider.address()).or_insert(next);
+        if index == next {
+            self.add_deployer(provider.label(), provider.world.session(provider), provider.origin());
+        }
+        index
+    }
+
+    fn add_deployer(&mut self, name: String, session: Session, origin: Origin) {
+        let meta = Meta { origin, scope: session.scope, tool: Tool::Terraform, ..Meta::default() };
+        self.stack.deployers.push(Deployer {
+            meta,
+            name,
+            credentials: session.credentials,
+            identity: session.identity,
+        });
+    }
+
+    fn meta(&mut self, resource: Resource) -> Meta {
+        // State does not say who made a resource, and nobody has to make it again.
+        let is_made = resource.is_managed() && resource.kind().starts_with("aws_") && !resource.is_from_state();
+        let looked_up = || format!("the code, state or snapshot of what {} looks up", resource.address());
+        Meta {
+            origin: resource.origin(),
+            scope: resource.scope(),
+            tool: Tool::Terraform,
+            uncertain: resource.uncertain(),
+            open: (!resource.is_managed()).then(looked_up),
+            deployer: is_made.then(|| self.deployer(resource.provider())),
+        }
+    }
+
+    fn cluster_of(&self, resource: Resource) -> ClusterRef {
+        let bound = self.bound.get(&resource.provider().address()).filter(|bound| **bound != ClusterRef::default());
+        bound.cloned().unwrap_or_else(|| self.cluster_by_dependency(resource))
+    }
+
+    /// State drops providers' settings, but lists the cluster among the dependencies of what runs in it.
+    fn cluster_by_dependency(&self, resource: Resource) -> ClusterRef {
+        let dependencies = if resource.is_from_state() { resource.depends_on() } else { vec![] };
+        let is_dependency = |cluster: &Resource| dependencies.contains(&crate::nodes::without_keys(&cluster.address()));
+        let mut names: Vec<_> =
+            self.of_kind("aws_eks_cluster").filter(is_dependency).map(|it| it.text("arn")).collect();
+        names.dedup();
+        if let [only] = &names[..] { ClusterRef::named(only.clone()) } else { ClusterRef::default() }
+    }
+
+    fn assume(&mut self, text: &str) {
+        let assumption = Assumption(text.to_owned());
+        if !self.stack.assumptions.contains(&assumption) {
+            self.stack.assumptions.push(assumption);
+        }
+    }
+}
+
+/// The policy in a string that may be left out.
+fn optional_policy(resource: Resource, text: &Node) -> Option<Document> {
+    let node = resource.document(text);
+    (!node.is_null()).then(|| Document { node: Node { origin: node.origin.or(&resource.origin()), ..node } })
+}
+
+fn policy(resource: Resource, text: &Node) -> Document {
+    let missing = || Document { node: unknown(format!("the policy of {}", resource.address()), &resource.origin()) };
+    optional_policy(resource, text).unwrap_or_else(missing)
+}

@@ -1,0 +1,159 @@
+//! Kubernetes objects: manifests as they are, and the kubernetes provider's typed resources turned into manifests.
+
+use eksplain_model::{Object, helm};
+use eksplain_source::{Map, Node, Undecided, Value};
+
+use super::Mapper;
+use crate::language::UNCERTAIN;
+use crate::nodes::{filled, rest, single};
+use crate::resource::Resource;
+
+struct Typed {
+    /// Without `kubernetes_` and the version.
+    resource: &'static str,
+    api_version: &'static str,
+    kind: &'static str,
+    arguments: &'static [&'static str],
+}
+
+const fn typed(
+    resource: &'static str,
+    api_version: &'static str,
+    kind: &'static str,
+    arguments: &'static [&'static str],
+) -> Typed {
+    Typed { resource, api_version, kind, arguments }
+}
+
+const RBAC: &str = "rbac.authorization.k8s.io/v1";
+const TYPED: [Typed; 15] = [
+    typed("service_account", "v1", "ServiceAccount", &[]),
+    typed("config_map", "v1", "ConfigMap", &["data"]),
+    typed("config_map_v1_data", "v1", "ConfigMap", &["data"]),
+    typed("storage_class", "storage.k8s.io/v1", "StorageClass", &["storage_provisioner", "parameters"]),
+    typed("pod", "v1", "Pod", &["spec"]),
+    typed("deployment", "apps/v1", "Deployment", &["spec"]),
+    typed("daemonset", "apps/v1", "DaemonSet", &["spec"]),
+    typed("daemon_set", "apps/v1", "DaemonSet", &["spec"]),
+    typed("stateful_set", "apps/v1", "StatefulSet", &["spec"]),
+    typed("job", "batch/v1", "Job", &["spec"]),
+    typed("cron_job", "batch/v1", "CronJob", &["spec"]),
+    typed("service", "v1", "Service", &["spec"]),
+    typed("ingress", "networking.k8s.io/v1", "Ingress", &["spec"]),
+    typed("role_binding", RBAC, "RoleBinding", &["subject", "role_ref"]),
+    typed("cluster_role_binding", RBAC, "ClusterRoleBinding", &["subject", "role_ref"]),
+];
+
+/// Blocks that are lists in a manifest, with their names there. Any other block is one object.
+const LISTS: [(&str, &str); 13] = [
+    ("container", "containers"),
+    ("init_container", "initContainers"),
+    ("env", "env"),
+    ("env_from", "envFrom"),
+    ("port", "ports"),
+    ("volume", "volumes"),
+    ("volume_mount", "volumeMounts"),
+    ("volume_claim_template", "volumeClaimTemplates"),
+    ("toleration", "tolerations"),
+    ("subject", "subjects"),
+    ("rule", "rules"),
+    ("sources", "sources"),
+    ("image_pull_secrets", "imagePullSecrets"),
+];
+
+pub fn map(mapper: &mut Mapper, resource: Resource) {
+    let bodies = match &*resource.kind() {
+        "kubectl_manifest" => kubectl_manifest(resource),
+        "kubernetes_manifest" => vec![resource.arg("manifest")],
+        "kubernetes_annotations" => vec![annotations(resource)],
+        kind => typed_manifest(resource, kind).into_iter().collect(),
+    };
+    for body in bodies.into_iter().filter(|body| !body.is_null() && body.get("kind").text() != Some("Secret")) {
+        let meta = mapper.meta(resource);
+        if let Some(hole) = filled(body.get("kind")).and_then(|kind| kind.first_hole()) {
+            let message = format!("what {} applies to the cluster is not known", resource.address());
+            let item = Undecided::unreadable(message, hole.name, resource.origin());
+            mapper.stack.undecided.push(Undecided { unread: false, ..item });
+        }
+        let body = Node { origin: body.origin.or(&meta.origin), ..body };
+        mapper.stack.objects.push(Object { meta, cluster: mapper.cluster_of(resource), body });
+    }
+}
+
+/// The provider applies only the first document. In a plan or state the body is sensitive, and its public copy is read.
+fn kubectl_manifest(resource: Resource) -> Vec<Node> {
+    let text =
+        if resource.instance().is_some() { resource.arg("yaml_body") } else { resource.attribute("yaml_body_parsed") };
+    let body = resource.document(&text);
+    let namespace = resource.arg("override_namespace");
+    vec![if filled(&namespace).is_some() { helm::set(&body, "metadata.namespace", namespace) } else { body }]
+}
+
+/// The part of an object that `kubernetes_annotations` owns.
+fn annotations(resource: Resource) -> Node {
+    let parts = [
+        ("apiVersion", resource.arg("api_version")),
+        ("kind", resource.arg("kind")),
+        ("metadata", convert(&single(&resource.arg("metadata")))),
+        ("metadata.annotations", resource.arg("annotations")),
+        ("spec.template.metadata.annotations", resource.arg("template_annotations")),
+    ];
+    let set = parts.into_iter().filter(|(_, value)| !is_unset(value));
+    set.fold(Node::map::<&str>([], resource.origin()), |body, (path, value)| helm::set(&body, path, value))
+}
+
+fn typed_manifest(resource: Resource, kind: &str) -> Option<Node> {
+    let name = kind.strip_prefix("kubernetes_")?;
+    let typed = TYPED.iter().find(|typed| typed.resource == name.trim_end_matches("_v1"))?;
+    let header = [("apiVersion", resource.string(typed.api_version)), ("kind", resource.string(typed.kind))];
+    let arguments = ["metadata"].iter().chain(typed.arguments).map(|name| (*name, resource.arg(name)));
+    let body = convert(&Node::map(header.into_iter().chain(arguments), resource.origin()));
+    let is_namespaced = !matches!(typed.kind, "StorageClass" | "ClusterRoleBinding");
+    let lacks_namespace = is_namespaced && body.at("metadata.namespace").is_null();
+    Some(if lacks_namespace { helm::set(&body, "metadata.namespace", resource.string("default")) } else { body })
+}
+
+/// State writes what was left out as an empty string, list or map.
+fn is_unset(node: &Node) -> bool {
+    match &node.value {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::List(items) => items.is_empty(),
+        Value::Map(map) => map.entries.is_empty() && map.rest.is_none(),
+        _ => false,
+    }
+}
+
+/// Respells a block. Maps that are arguments, such as labels, keep their keys.
+fn convert(block: &Node) -> Node {
+    if !block.is_map() {
+        return block.clone();
+    }
+    let entry = |(key, value): (&str, &Node)| {
+        let blocks =
+            Some(value.items()).filter(|items| matches!(value.value, Value::List(_)) && items.iter().any(Node::is_map));
+        match (LISTS.iter().find(|(name, _)| *name == key), blocks) {
+            (Some((_, name)), _) => {
+                ((*name).into(), Node::list(value.items().iter().map(convert), value.origin.clone()))
+            }
+            (None, Some([only])) => (camel_case(key).into(), convert(only)),
+            (None, Some(blocks)) => {
+                (camel_case(key).into(), Node::list(blocks.iter().map(convert), value.origin.clone()))
+            }
+            (None, None) if key == "storage_provisioner" => ("provisioner".into(), value.clone()),
+            (None, None) => (camel_case(key).into(), value.clone()),
+        }
+    };
+    let entries = block.entries().filter(|(key, value)| *key != UNCERTAIN && !is_unset(value)).map(entry).collect();
+    Node::new(Value::Map(Map { entries, rest: rest(block).cloned() }.into()), block.origin.clone())
+}
+
+fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |mut joined, word| {
+        let mut letters = word.chars();
+        joined.extend(letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters));
+        joined
+    })
+}

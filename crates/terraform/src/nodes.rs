@@ -1,0 +1,79 @@
+//! Small helpers over values and their spellings.
+
+use eksplain_iam::{HoleKind, Text};
+use eksplain_model::Located;
+use eksplain_source::{Node, Origin, Value};
+
+/// A value of any shape that is the missing fact of this name.
+pub fn unknown(name: impl Into<String>, origin: &Origin) -> Node {
+    Node::new(Value::Unknown(Text::hole(HoleKind::Any, name).into()), origin.clone())
+}
+
+/// A scalar that is set and not empty. State writes an empty string for what was left out.
+pub fn filled(node: &Node) -> Option<Text> {
+    node.text().filter(|text| !text.is_empty()).map(Text::from)
+}
+
+pub fn located_items(list: &Node) -> Vec<Located> {
+    list.items().iter().filter_map(Located::of).collect()
+}
+
+/// The only block of a kind, whether it is written as a block or as an object.
+pub fn single(blocks: &Node) -> Node {
+    blocks.items().first().cloned().unwrap_or_default()
+}
+
+/// The answer for the keys of a map that are out of view.
+pub fn rest(node: &Node) -> Option<&Node> {
+    match &node.value {
+        Value::Map(map) => map.rest.as_ref(),
+        Value::Unknown(_) => Some(node),
+        _ => None,
+    }
+}
+
+/// Visits every string in a value. Evaluation and parsing bound the depth.
+pub fn each_string<'a>(node: &'a Node, visit: &mut impl FnMut(&'a str, &'a Origin)) {
+    match &node.value {
+        Value::String(text) => visit(text, &node.origin),
+        Value::List(items) => items.iter().for_each(|item| each_string(item, visit)),
+        Value::Map(_) => node.entries().for_each(|(_, item)| each_string(item, visit)),
+        _ => {}
+    }
+}
+
+/// An address without the keys of its modules and of itself.
+pub fn without_keys(address: &str) -> String {
+    steps(address).iter().map(|step| step.split('[').next().unwrap_or(step)).collect::<Vec<_>>().join(".")
+}
+
+/// Splits an address or a reference at its dots, but for those inside keys.
+pub fn steps(address: &str) -> Vec<&str> {
+    let (mut steps, mut start, mut quoted, mut escaped) = (vec![], 0, false, false);
+    for (at, c) in address.char_indices() {
+        match c {
+            _ if escaped => escaped = false,
+            '\\' => escaped = quoted,
+            '"' => quoted = !quoted,
+            '.' if !quoted => {
+                steps.push(&address[start..at]);
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    steps.extend(Some(&address[start..]).filter(|last| !last.is_empty()));
+    steps
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dots_and_quotes_inside_keys_do_not_split_an_address() {
+        let address = r#"module.a["x.\"y"].aws_iam_role.this[0]"#;
+        assert_eq!(steps(address), ["module", r#"a["x.\"y"]"#, "aws_iam_role", "this[0]"]);
+        assert_eq!(without_keys(address), "module.a.aws_iam_role.this");
+    }
+}

@@ -1,0 +1,171 @@
+//! The AWS provider's data sources.
+
+use eksplain_iam::{Arn, HoleKind, Text, data};
+use eksplain_model::{Scope, last_segment};
+use eksplain_source::Node;
+
+use super::aws_resources::{self, SERVICE_LINKED_ROLES, dns_suffix, key_arn, without_scheme};
+use super::{helpers, policy_document};
+use crate::resource::Resource;
+
+pub fn attribute(source: Resource, kind: &str, name: &str) -> Option<Node> {
+    let scope = || source.scope();
+    let text = match (kind, name) {
+        ("aws_iam_policy_document", "json" | "minified_json") => {
+            return Some(source.encode(policy_document::assemble(source)));
+        }
+        ("aws_arn", _) => return helpers::arn_field(&source.arg("arn"), name),
+        ("aws_iam_policy", "policy") => return policy_text(source),
+        ("aws_eks_cluster", "endpoint" | "identity" | "certificate_authority") => {
+            return aws_resources::cluster(source, name);
+        }
+        ("aws_partition", "partition" | "id") => scope().partition,
+        ("aws_partition", "dns_suffix") => dns_suffix(&scope()),
+        ("aws_partition", "reverse_dns_prefix") => {
+            dns_suffix(&scope()).known()?.rsplit('.').collect::<Vec<_>>().join(".").into()
+        }
+        ("aws_region", "name" | "id") => scope().region,
+        ("aws_caller_identity", "account_id" | "id") => scope().account,
+        ("aws_caller_identity", "arn") => source.world.session(source.provider()).caller,
+        ("aws_iam_session_context", "issuer_arn") => session_issuer(source)?,
+        ("aws_iam_session_context", "issuer_name") => last_segment(&source.text("issuer_arn")).into(),
+        ("aws_service_principal", "suffix") => principal_suffix(&scope(), &source.given("service_name")?).into(),
+        ("aws_service_principal", "name") => {
+            Text::concat(&[&source.given("service_name")?, ".", &source.text("suffix")])
+        }
+        ("aws_eks_cluster_auth", "token") => source.hole(HoleKind::Generated, "token"),
+        ("aws_eks_cluster" | "aws_eks_cluster_auth" | "aws_iam_role" | "aws_iam_instance_profile", "id") => {
+            source.text("name")
+        }
+        ("aws_iam_role", "arn") => looked_up_role(source),
+        ("aws_iam_user", "arn") => scope().iam_arn(&Text::concat(&["user/", &source.text("user_name")])),
+        ("aws_iam_policy", "arn") if source.given("arn").is_none() => looked_up_policy(source),
+        ("aws_iam_policy" | "aws_iam_openid_connect_provider", "id") => source.text("arn"),
+        ("aws_iam_policy", "name") if source.given("name").is_none() => last_segment(&source.given("arn")?).into(),
+        ("aws_iam_openid_connect_provider", "url") => match source.given("url") {
+            Some(url) => without_scheme(&url).into(),
+            None => source.given("arn")?.split_once("oidc-provider/")?.1.into(),
+        },
+        ("aws_kms_key", "arn") => looked_up_key(source, &source.given("key_id")?),
+        ("aws_kms_key", "id") => key_id(&source.text("arn")),
+        ("aws_kms_alias", "target_key_arn") => looked_up_key(source, &source.given("name")?),
+        ("aws_kms_alias", "target_key_id") => key_id(&source.text("target_key_arn")),
+        ("aws_ebs_default_kms_key", "key_arn") => default_ebs_key(source),
+        ("aws_sqs_queue", "url" | "id") => aws_resources::queue_url(source),
+        ("aws_ami", "image_id") => source.text("id"),
+        ("aws_ami", "id") => Text::concat(&["ami-", &source.hole(HoleKind::Generated, "id")]),
+        ("aws_ssm_parameter", "value" | "insecure_value") if is_public_image(source) => {
+            Text::concat(&["ami-", &source.hole(HoleKind::Generated, "id")])
+        }
+        ("aws_eks_addon_version", "version") => source.hole(HoleKind::Name, "version"),
+        (_, "arn") if source.given("arn").is_none() => aws_resources::arn(source, kind),
+        _ => return None,
+    };
+    Some(source.string(text))
+}
+
+/// Whether a parameter is one of those in which AWS publishes the ids of its AMIs.
+pub fn is_public_image(parameter: Resource) -> bool {
+    let name = parameter.given("name").unwrap_or_default();
+    name.starts_with("/aws/service/") && (name.ends_with("image_id") || name.starts_with("/aws/service/ami-"))
+}
+
+/// The provider's own table: only these services spell their principal after the partition.
+fn principal_suffix(scope: &Scope, service: &str) -> &'static str {
+    match (scope.partition.as_str(), service) {
+        ("aws-cn", "codedeploy" | "elasticmapreduce" | "logs") => "amazonaws.com.cn",
+        ("aws-iso", "cloudhsm" | "config" | "logs" | "workspaces") => "c2s.ic.gov",
+        ("aws-iso-b", "dms" | "logs") => "sc2s.sgov.gov",
+        _ => "amazonaws.com",
+    }
+}
+
+fn session_issuer(source: Resource) -> Option<Text> {
+    let arn = source.given("arn")?;
+    let session = source.world.session(source.provider());
+    if arn == session.caller {
+        return Some(session.identity);
+    }
+    let fields = Arn::parse(&arn)?;
+    let Some(session) = fields.resource.strip_prefix("assumed-role/") else { return Some(arn) };
+    let scope = Scope { account: fields.account.into(), ..source.scope() };
+    Some(looked_up_role_arn(&scope, session.split('/').next()?))
+}
+
+fn looked_up_role(source: Resource) -> Text {
+    let (name, scope) = (source.text("name"), source.scope());
+    let made_here =
+        |role: &Resource| role.given("name").as_ref() == Some(&name) && role.scope().account == scope.account;
+    source
+        .peers("aws_iam_role")
+        .into_iter()
+        .find(made_here)
+        .map_or_else(|| looked_up_role_arn(&scope, &name), |role| role.text("arn"))
+}
+
+/// The ARN of a role that is known by name alone. Its path is taken to be `/`, unless the name shows that AWS made it.
+pub fn looked_up_role_arn(scope: &Scope, name: &str) -> Text {
+    let unknown = |start: &str| {
+        Text::concat(&[start, &Text::hole(HoleKind::Any, format!("the path of role {}", Text::from(name))), "/"])
+    };
+    let linked = name.strip_prefix("AWSServiceRoleFor").map(|rest| rest.split('_').next().unwrap_or(rest));
+    let path = match linked.map(|rest| SERVICE_LINKED_ROLES.iter().find(|(_, known)| *known == rest)) {
+        Some(Some((service, _))) => format!("/aws-service-role/{service}/").into(),
+        Some(None) => unknown("/aws-service-role/"),
+        None if name.starts_with("AWSReservedSSO_") => unknown("/aws-reserved/"),
+        None => "/".into(),
+    };
+    scope.iam_arn(&Text::concat(&["role", &path, name]))
+}
+
+fn looked_up_policy(source: Resource) -> Text {
+    let (name, scope) = (source.text("name"), source.scope());
+    if let Some(path) = data::managed_policy_path(&name) {
+        return Arn::build(&scope.partition, "iam", "", "aws", &["policy", path, &name].concat());
+    }
+    let made_here =
+        source.peers("aws_iam_policy").into_iter().find(|policy| policy.given("name").as_ref() == Some(&name));
+    let path = source.given("path_prefix").unwrap_or_else(|| "/".into());
+    made_here.map_or_else(|| scope.iam_arn(&Text::concat(&["policy", &path, &name])), |policy| policy.text("arn"))
+}
+
+fn policy_text(source: Resource) -> Option<Node> {
+    let arn = source.text("arn");
+    let fields = Arn::parse(&arn)?;
+    if fields.account == "aws" {
+        let document = data::managed_policy(fields.name(), fields.partition)?;
+        return Some(source.encode(Node::from_json(&document, &source.origin())));
+    }
+    source
+        .peers("aws_iam_policy")
+        .into_iter()
+        .find(|policy| policy.text("arn") == arn)
+        .map(|policy| policy.arg("policy"))
+}
+
+/// The alias of a key that AWS manages stands for that key, so that it can still be told from a customer's.
+fn looked_up_key(source: Resource, reference: &Text) -> Text {
+    let scope = source.scope();
+    let arn = key_arn(&scope, reference);
+    let Some(fields) = Arn::parse(&arn) else { return source.hole(HoleKind::Any, "key") };
+    if !fields.resource.starts_with("alias/") || fields.resource.starts_with("alias/aws/") {
+        return arn;
+    }
+    let made_here = source.peers("aws_kms_alias").into_iter().find(|alias| alias.text("arn") == arn);
+    let id = Text::hole(HoleKind::Generated, format!("the key behind {}", Text::from(fields.resource)));
+    made_here.map_or_else(
+        || Arn { resource: &["key/", &id].concat(), ..fields }.text(),
+        |alias| alias.text("target_key_arn"),
+    )
+}
+
+fn key_id(arn: &str) -> Text {
+    Arn::parse(arn).map_or(arn, |fields| fields.resource.trim_start_matches("key/")).into()
+}
+
+fn default_ebs_key(source: Resource) -> Text {
+    let scope = source.scope();
+    let set_here = source.peers("aws_ebs_default_kms_key").into_iter().find(|setting| setting.scope() == scope);
+    let unknown = || key_arn(&scope, &Text::hole(HoleKind::Generated, "the default EBS key"));
+    set_here.and_then(|setting| setting.given("key_arn")).unwrap_or_else(unknown)
+}

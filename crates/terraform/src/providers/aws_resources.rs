@@ -1,0 +1,201 @@
+//! The names, ids and ARNs that AWS gives to what a stack creates.
+
+use eksplain_iam::{Arn, HoleKind, Text, data};
+use eksplain_model::{Scope, last_segment};
+use eksplain_source::Node;
+
+use crate::resource::Resource;
+
+/// For a type that nothing here describes further: its service, and what its ARN's resource starts with before its name.
+const NAMED_ARNS: [(&str, &str, &str); 8] = [
+    ("aws_sns_topic", "sns", ""),
+    ("aws_cloudwatch_log_group", "logs", "log-group:"),
+    ("aws_cloudwatch_event_bus", "events", "event-bus/"),
+    ("aws_dynamodb_table", "dynamodb", "table/"),
+    ("aws_ecr_repository", "ecr", "repository/"),
+    ("aws_kinesis_stream", "kinesis", "stream/"),
+    ("aws_sqs_queue", "sqs", ""),
+    ("aws_eks_cluster", "eks", "cluster/"),
+];
+
+/// The same before its id, and what that id starts with.
+const NUMBERED_ARNS: [(&str, &str, &str, &str); 9] = [
+    ("aws_vpc", "ec2", "vpc/", "vpc-"),
+    ("aws_subnet", "ec2", "subnet/", "subnet-"),
+    ("aws_security_group", "ec2", "security-group/", "sg-"),
+    ("aws_launch_template", "ec2", "launch-template/", "lt-"),
+    ("aws_efs_file_system", "elasticfilesystem", "file-system/", "fs-"),
+    ("aws_kms_key", "kms", "key/", ""),
+    ("aws_kms_external_key", "kms", "key/", ""),
+    ("aws_kms_replica_key", "kms", "key/", "mrk-"),
+    ("aws_kms_replica_external_key", "kms", "key/", "mrk-"),
+];
+
+pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
+    if kind == "aws_eks_cluster"
+        && let Some(value) = cluster(resource, name)
+    {
+        return Some(value);
+    }
+    let text = match (kind, name) {
+        (_, "arn") => return resource.given("arn").is_none().then(|| resource.string(arn(resource, kind))),
+        ("aws_iam_service_linked_role", "name") => service_linked_name(resource),
+        ("aws_kms_alias", "name") => generated_name(resource, "name", "alias/")?,
+        (_, "name") => generated_name(resource, "name", "terraform-")?,
+        ("aws_eks_node_group", "node_group_name") | ("aws_s3_bucket", "bucket") => {
+            generated_name(resource, name, "terraform-")?
+        }
+        (_, "id") => id(resource, kind)?,
+        (_, "path") if kind.starts_with("aws_iam_") && resource.given("path").is_none() => "/".into(),
+        ("aws_iam_openid_connect_provider", "url") => without_scheme(&resource.given("url")?).into(),
+        ("aws_kms_alias", "target_key_arn") => key_arn(&resource.scope(), &resource.given("target_key_id")?),
+        (_, "key_id") if kind.starts_with("aws_kms_") && kind.ends_with("_key") => resource.text("id"),
+        ("aws_sqs_queue", "url") => queue_url(resource),
+        ("aws_route53_zone", "zone_id") => resource.text("id"),
+        _ => return None,
+    };
+    Some(resource.string(text))
+}
+
+/// `None` when the name is given.
+fn generated_name(resource: Resource, argument: &str, default_prefix: &str) -> Option<Text> {
+    if resource.given(argument).is_some() {
+        return None;
+    }
+    let prefix = resource.given(&format!("{argument}_prefix")).unwrap_or_else(|| default_prefix.into());
+    let fifo = if resource.arg("fifo_queue").flag() == Some(true) { ".fifo" } else { "" };
+    Some(Text::concat(&[&prefix, &resource.hole(HoleKind::Generated, "suffix"), fifo]))
+}
+
+fn id(resource: Resource, kind: &str) -> Option<Text> {
+    let generated = |prefix: &str| Text::concat(&[prefix, &resource.hole(HoleKind::Generated, "id")]);
+    Some(match kind {
+        "aws_iam_role" | "aws_iam_user" | "aws_iam_instance_profile" | "aws_eks_cluster" | "aws_kms_alias" => {
+            resource.text("name")
+        }
+        "aws_cloudwatch_event_rule" | "aws_autoscaling_group" | "aws_launch_configuration" => resource.text("name"),
+        "aws_iam_policy" | "aws_iam_openid_connect_provider" | "aws_iam_service_linked_role" | "aws_sns_topic" => {
+            resource.text("arn")
+        }
+        "aws_secretsmanager_secret" => resource.text("arn"),
+        "aws_s3_bucket" => resource.text("bucket"),
+        "aws_sqs_queue" => queue_url(resource),
+        "aws_ami" | "aws_ami_copy" | "aws_ami_from_instance" => generated("ami-"),
+        "aws_organizations_policy" => generated("p-"),
+        "aws_organizations_organizational_unit" => generated("ou-"),
+        "aws_organizations_account" => resource.hole(HoleKind::Account, "id"),
+        "aws_route53_zone" => generated("Z"),
+        _ => generated(NUMBERED_ARNS.iter().find(|entry| entry.0 == kind)?.3),
+    })
+}
+
+pub fn arn(resource: Resource, kind: &str) -> Text {
+    let scope = resource.scope();
+    let named = |prefix: &str| Text::concat(&[prefix, &resource.text("name")]);
+    let global = |service, name: &str| Arn::build(&scope.partition, service, "", "", name);
+    if let Some((_, service, prefix)) = NAMED_ARNS.iter().find(|entry| entry.0 == kind) {
+        return scope.arn(service, &named(prefix));
+    }
+    if let Some((_, service, prefix, _)) = NUMBERED_ARNS.iter().find(|entry| entry.0 == kind) {
+        return scope.arn(service, &Text::concat(&[prefix, &resource.text("id")]));
+    }
+    match kind {
+        "aws_iam_role" | "aws_iam_user" | "aws_iam_group" | "aws_iam_policy" | "aws_iam_instance_profile" => {
+            let path = resource.given("path").unwrap_or_else(|| "/".into());
+            scope.iam_arn(&named(&Text::concat(&[&kind.trim_start_matches("aws_iam_").replace('_', "-"), &path])))
+        }
+        "aws_iam_service_linked_role" => {
+            scope.iam_arn(&named(&Text::concat(&["role/aws-service-role/", &resource.text("aws_service_name"), "/"])))
+        }
+        "aws_iam_openid_connect_provider" => {
+            scope.iam_arn(&Text::concat(&["oidc-provider/", without_scheme(&resource.text("url"))]))
+        }
+        "aws_kms_alias" => scope.arn("kms", &named("")),
+        "aws_cloudwatch_event_rule" => match resource.given("event_bus_name").filter(|bus| **bus != *"default") {
+            Some(bus) => scope.arn("events", &named(&Text::concat(&["rule/", last_segment(&bus), "/"]))),
+            None => scope.arn("events", &named("rule/")),
+        },
+        "aws_secretsmanager_secret" => {
+            let suffix = resource.hole(HoleKind::Generated, "ARN suffix");
+            scope.arn("secretsmanager", &Text::concat(&[&named("secret:"), "-", &suffix]))
+        }
+        "aws_ssm_parameter" => {
+            scope.arn("ssm", &Text::concat(&["parameter/", resource.text("name").trim_start_matches('/')]))
+        }
+        "aws_s3_bucket" => global("s3", &resource.text("bucket")),
+        "aws_route53_zone" => global("route53", &Text::concat(&["hostedzone/", &resource.text("zone_id")])),
+        _ => Text::concat(&["arn:", &scope.partition, ":", &resource.hole(HoleKind::Any, "ARN")]),
+    }
+}
+
+/// A cluster's holes are named for the cluster, so that a data source and a resource of one name agree.
+pub fn cluster(resource: Resource, name: &str) -> Option<Node> {
+    let generated =
+        |what: &str| Text::hole(HoleKind::Generated, format!("the {what} of cluster {}", resource.text("name")));
+    let block = |key: &str, value: Node| Node::list([Node::map([(key, value)], resource.origin())], resource.origin());
+    let scope = || resource.scope();
+    Some(match name {
+        "endpoint" => {
+            let host = [&generated("host"), ".", &scope().region, ".eks.", &dns_suffix(&scope())].concat();
+            resource.string(format!("https://{host}"))
+        }
+        "identity" => {
+            let host = ["oidc.eks.", &scope().region, ".", &dns_suffix(&scope())].concat();
+            block("oidc", block("issuer", resource.string(format!("https://{host}/id/{}", generated("id").as_str()))))
+        }
+        "certificate_authority" => block("data", resource.string(generated("certificate"))),
+        // Only a cluster on an Outpost has one.
+        "cluster_id" if resource.is_managed() && resource.arg("outpost_config").items().is_empty() => Node::default(),
+        _ => return None,
+    })
+}
+
+pub fn dns_suffix(scope: &Scope) -> Text {
+    let unknown = || Text::hole(HoleKind::Name, "the partition's DNS suffix");
+    data::partition(&scope.partition).map_or_else(unknown, |partition| partition.dns_suffix.into())
+}
+
+pub fn queue_url(resource: Resource) -> Text {
+    let scope = resource.scope();
+    Text::concat(&[
+        "https://sqs.",
+        &scope.region,
+        ".",
+        &dns_suffix(&scope),
+        "/",
+        &scope.account,
+        "/",
+        &resource.text("name"),
+    ])
+}
+
+pub fn without_scheme(url: &str) -> &str {
+    url.strip_prefix("https://").unwrap_or(url)
+}
+
+/// The ARN for a key's id or ARN. A hole that may be either is left as it is.
+pub fn key_arn(scope: &Scope, key: &Text) -> Text {
+    if key.starts_with("arn:") || key.first_hole().is_some_and(|hole| hole.kind == HoleKind::Any) {
+        return key.clone();
+    }
+    scope.arn("kms", &Text::concat(&[if key.starts_with("alias/") { "" } else { "key/" }, key]))
+}
+
+/// The services of the linked roles that EKS stacks use, with what follows `AWSServiceRoleFor` in each one's name.
+pub const SERVICE_LINKED_ROLES: [(&str, &str); 7] = [
+    ("autoscaling.amazonaws.com", "AutoScaling"),
+    ("spot.amazonaws.com", "EC2Spot"),
+    ("ec2fleet.amazonaws.com", "EC2Fleet"),
+    ("eks.amazonaws.com", "AmazonEKS"),
+    ("eks-nodegroup.amazonaws.com", "AmazonEKSNodegroup"),
+    ("eks-fargate.amazonaws.com", "AmazonEKSForFargate"),
+    ("elasticloadbalancing.amazonaws.com", "ElasticLoadBalancing"),
+];
+
+fn service_linked_name(resource: Resource) -> Text {
+    let service = resource.text("aws_service_name");
+    let known = SERVICE_LINKED_ROLES.iter().find(|(known, _)| *known == service.as_str());
+    let name = known.map_or_else(|| resource.hole(HoleKind::Name, "name"), |(_, name)| Text::from(*name));
+    let suffix = resource.given("custom_suffix").map(|suffix| Text::concat(&["_", &suffix])).unwrap_or_default();
+    Text::concat(&["AWSServiceRoleFor", &name, &suffix])
+}

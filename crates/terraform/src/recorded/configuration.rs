@@ -1,0 +1,148 @@
+//! The `configuration` of plan JSON, which keeps of each expression either its constant value or what it refers to.
+
+use serde_json::Value as Json;
+
+use crate::nodes::{steps, without_keys};
+
+/// How many references one question may follow.
+const MAX_REFERENCES: usize = 2_000;
+const MAX_DEPTH: usize = 64;
+
+#[derive(Clone, Debug)]
+pub struct Configuration {
+    root: Json,
+    variables: Json,
+}
+
+/// A resource that an expression reads, through any number of variables and outputs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Use {
+    /// Its last key is missing when the expression computes it.
+    pub address: String,
+    /// The attribute and the steps below it. Empty when the expression computes the key.
+    pub path: Vec<String>,
+}
+
+/// All that an expression reads.
+#[derive(Default)]
+pub struct Reads {
+    pub uses: Vec<Use>,
+    /// The root's variables.
+    pub variables: Vec<String>,
+    /// It also reads something that plan JSON does not define, such as a local.
+    pub opaque: bool,
+    followed: usize,
+}
+
+/// Splits an address into the steps of its module and the rest.
+pub fn split_module(address: &str) -> (Vec<&str>, Vec<&str>) {
+    let mut module = steps(address);
+    let depth = module.chunks_exact(2).take_while(|pair| pair[0] == "module").count();
+    let rest = module.split_off(depth * 2);
+    (module, rest)
+}
+
+fn without_key(step: &str) -> &str {
+    step.split('[').next().unwrap_or(step)
+}
+
+impl Configuration {
+    pub fn new(plan: &Json) -> Self {
+        Self { root: plan["configuration"]["root_module"].clone(), variables: plan["variables"].clone() }
+    }
+
+    /// The value of a root variable, unless it is a secret.
+    pub fn variable(&self, name: &str) -> Option<&Json> {
+        let declared = &self.root["variables"][name];
+        self.variables[name].get("value").filter(|_| declared.is_object() && declared["sensitive"] != true)
+    }
+
+    pub fn public_variables(&self) -> Vec<(String, String)> {
+        let spell = |value: &Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let names = self.variables.as_object().into_iter().flat_map(|variables| variables.keys());
+        names.filter_map(|name| Some((name.clone(), spell(self.variable(name).filter(|it| !it.is_null())?)))).collect()
+    }
+
+    fn module(&self, path: &[&str]) -> &Json {
+        path.chunks_exact(2).fold(&self.root, |module, pair| &module["module_calls"][without_key(pair[1])]["module"])
+    }
+
+    /// The call of a module, and the path of the module that holds the call.
+    fn call<'p>(&self, path: &'p [&'p str]) -> Option<(&Json, &'p [&'p str])> {
+        let [parent @ .., _, name] = path else { return None };
+        Some((&self.module(parent)["module_calls"][without_key(name)], parent))
+    }
+
+    /// The block of a resource instance, or null.
+    pub fn resource(&self, address: &str) -> &Json {
+        let (module, rest) = split_module(address);
+        let local = without_keys(&rest.join("."));
+        let mut blocks = self.module(&module)["resources"].as_array().into_iter().flatten();
+        blocks.find(|block| block["address"] == *local).unwrap_or(&Json::Null)
+    }
+
+    /// What a resource and the modules around it name in `depends_on`.
+    pub fn depends_on(&self, address: &str) -> Vec<String> {
+        let (module, _) = split_module(address);
+        let calls = (2..=module.len()).step_by(2).filter_map(|end| self.call(&module[..end]));
+        let named = |(block, parent): (&Json, &[&str])| -> Vec<String> {
+            let names = block["depends_on"].as_array().into_iter().flatten().filter_map(Json::as_str);
+            names.map(|name| without_keys(&[parent, &[name]].concat().join("."))).collect()
+        };
+        calls.chain([(self.resource(address), module.as_slice())]).flat_map(named).collect()
+    }
+
+    /// `block` is the resource that holds the expression, for `each.value`.
+    pub fn reads(&self, module: &[&str], block: &Json, expression: &Json) -> Reads {
+        let mut reads = Reads::default();
+        self.follow(module, block, expression, 0, &mut reads);
+        reads
+    }
+
+    fn follow(&self, module: &[&str], block: &Json, expression: &Json, depth: usize, reads: &mut Reads) {
+        let mut previous = "";
+        for reference in expression["references"].as_array().into_iter().flatten().filter_map(Json::as_str) {
+            // Each reference is followed by its own prefixes, down to the resource or module.
+            let is_prefix = previous.strip_prefix(reference).is_some_and(|rest| rest.starts_with(['.', '[']));
+            previous = reference;
+            reads.followed += 1;
+            if depth > MAX_DEPTH || reads.followed > MAX_REFERENCES {
+                reads.opaque = true;
+                return;
+            }
+            if !is_prefix {
+                self.follow_one(module, block, &steps(reference), depth + 1, reads);
+            }
+        }
+    }
+
+    fn follow_one(&self, module: &[&str], block: &Json, reference: &[&str], depth: usize, reads: &mut Reads) {
+        match reference {
+            ["var", name, ..] => match self.call(module) {
+                Some((call, parent)) => {
+                    self.follow(parent, call, &call["expressions"][without_key(name)], depth, reads)
+                }
+                None => reads.variables.push(reference[1..].join(".")),
+            },
+            ["each", "key"] | ["count" | "path" | "terraform", ..] => {}
+            ["each", ..] => self.follow(module, &Json::Null, &block["for_each_expression"], depth, reads),
+            ["module", call, output, ..] => {
+                let child = [module, &["module", call]].concat();
+                let output = &self.module(&child)["outputs"][without_key(output)];
+                reads.opaque |= output.is_null();
+                self.follow(&child, &Json::Null, &output["expression"], depth, reads);
+            }
+            ["local" | "module" | "self", ..] | [] | [_] => reads.opaque = true,
+            [first, ..] => {
+                let length = if matches!(*first, "data" | "ephemeral") { 3 } else { 2 };
+                let (resource, path) = reference.split_at(length.min(reference.len()));
+                let path = path.iter().flat_map(|step| step.split(['[', ']', '"'])).filter(|step| !step.is_empty());
+                let found =
+                    Use { address: [module, resource].concat().join("."), path: path.map(str::to_owned).collect() };
+                if !reads.uses.contains(&found) {
+                    reads.uses.push(found);
+                }
+            }
+        }
+    }
+}

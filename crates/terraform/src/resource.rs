@@ -1,0 +1,292 @@
+//! One view of a resource and of its provider, whether it comes from source, a plan or state.
+
+use std::sync::Arc;
+
+use eksplain_iam::{Hole, HoleKind, Text};
+use eksplain_model::{Located, Scope};
+use eksplain_source::{Node, Origin, Value, parse};
+
+use crate::language::{self, Instance, Mode};
+use crate::nodes::{self, filled, unknown};
+use crate::providers::World;
+use crate::recorded::{ProviderRecord, Record, Recorded, references};
+
+#[derive(Clone, Copy)]
+pub struct Resource<'a> {
+    pub world: &'a World<'a>,
+    pub form: Form<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Form<'a> {
+    Source(Instance<'a>),
+    Recorded(&'a Recorded, &'a Record),
+}
+
+/// A provider configuration.
+#[derive(Clone, Copy)]
+pub struct Provider<'a> {
+    pub world: &'a World<'a>,
+    pub form: ProviderForm<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum ProviderForm<'a> {
+    Source(language::Provider<'a>),
+    Recorded(&'a Recorded, &'a ProviderRecord),
+}
+
+impl<'a> Resource<'a> {
+    pub fn address(self) -> Arc<str> {
+        match self.form {
+            Form::Source(instance) => instance.address(),
+            Form::Recorded(_, record) => record.address.clone(),
+        }
+    }
+
+    pub fn mode(self) -> Mode {
+        match self.form {
+            Form::Source(instance) => instance.mode(),
+            Form::Recorded(_, record) => record.mode,
+        }
+    }
+
+    pub fn is_managed(self) -> bool {
+        self.mode() == Mode::Managed
+    }
+
+    /// Its resource type.
+    pub fn kind(self) -> Arc<str> {
+        match self.form {
+            Form::Source(instance) => instance.resource_type(),
+            Form::Recorded(_, record) => record.kind.clone(),
+        }
+    }
+
+    pub fn origin(self) -> Origin {
+        match self.form {
+            Form::Source(instance) => instance.origin(),
+            Form::Recorded(_, record) => record.values.origin.clone(),
+        }
+    }
+
+    pub fn uncertain(self) -> Option<Hole> {
+        self.instance()?.uncertain()
+    }
+
+    pub fn instance(self) -> Option<Instance<'a>> {
+        if let Form::Source(instance) = self.form { Some(instance) } else { None }
+    }
+
+    /// What a plan or state says of it.
+    pub fn record(self) -> Option<&'a Record> {
+        match self.form {
+            Form::Source(_) => self.world.overlay.record_of(self),
+            Form::Recorded(_, record) => Some(record),
+        }
+    }
+
+    /// Whether its arguments are values that were read back from AWS, in which a default cannot be told from a choice.
+    pub fn is_from_state(self) -> bool {
+        matches!(self.form, Form::Recorded(recorded, _) if !recorded.is_plan())
+    }
+
+    /// The value that it is given. Null when there is none.
+    pub fn arg(self, name: &str) -> Node {
+        match self.form {
+            Form::Source(instance) => instance.arg(name),
+            Form::Recorded(recorded, record) => references::argument(self.world, recorded, record, name),
+        }
+    }
+
+    /// The value that it has, given or computed.
+    pub fn attribute(self, name: &str) -> Node {
+        let record = match self.form {
+            Form::Source(instance) => return instance.attribute(name),
+            Form::Recorded(_, record) => record,
+        };
+        let stored = record.values.get(name);
+        if !stored.is_unknown() && !stored.is_null() {
+            return self.arg(name);
+        }
+        let missing = unknown(format!("the {name} of {}", record.address), &stored.origin);
+        self.world.once(format!("{} {name}", record.address), &missing, || {
+            let given = || Some(self.arg(name)).filter(|value| !value.is_null());
+            self.world.compute(self, name).or_else(given).unwrap_or_else(|| missing.clone())
+        })
+    }
+
+    /// An attribute that is always a string.
+    pub fn text(self, name: &str) -> Text {
+        filled(&self.attribute(name)).unwrap_or_else(|| self.hole(HoleKind::Any, name))
+    }
+
+    /// An argument that may be left out.
+    pub fn given(self, name: &str) -> Option<Text> {
+        filled(&self.arg(name))
+    }
+
+    pub fn located(self, name: &str) -> Option<Located> {
+        self.locate(&self.arg(name))
+    }
+
+    /// An argument without which Terraform would refuse the resource.
+    pub fn required(self, name: &str) -> Located {
+        self.located(name).unwrap_or_else(|| Located::new(self.hole(HoleKind::Any, name), self.origin()))
+    }
+
+    /// A scalar with the place to change it. What another resource computes is changed where it is used.
+    pub fn locate(self, node: &Node) -> Option<Located> {
+        let own = self.origin();
+        let borrowed = node.origin.address.is_some() && node.origin.address != own.address;
+        Some(Located::new(filled(node)?, if borrowed { own } else { node.origin.or(&own) }))
+    }
+
+    /// The missing fact "the `what` of" this resource.
+    pub fn hole(self, kind: HoleKind, what: &str) -> Text {
+        Text::hole(kind, format!("the {what} of {}", self.address()))
+    }
+
+    /// A string that this resource computes.
+    pub fn string(self, text: impl Into<Arc<str>>) -> Node {
+        Node::string(text, self.origin())
+    }
+
+    pub fn provider(self) -> Provider<'a> {
+        let form = match self.form {
+            Form::Source(instance) => ProviderForm::Source(instance.provider()),
+            Form::Recorded(recorded, record) => ProviderForm::Recorded(recorded, recorded.provider_of(record)),
+        };
+        Provider { world: self.world, form }
+    }
+
+    pub fn scope(self) -> Scope {
+        self.world.scope_of(self)
+    }
+
+    pub fn depends_on(self) -> Vec<String> {
+        match self.form {
+            Form::Source(instance) => instance.depends_on(),
+            Form::Recorded(_, record) => record.depends_on.clone(),
+        }
+    }
+
+    /// The managed resources of a type in the same input.
+    pub fn peers(self, kind: &str) -> Vec<Self> {
+        let forms: Vec<_> = match self.form {
+            Form::Source(instance) => {
+                let instances = instance.evaluator().instances(|mode, other| mode == Mode::Managed && other == kind);
+                instances.into_iter().map(Form::Source).collect()
+            }
+            Form::Recorded(recorded, _) => {
+                let records = recorded.records.values().filter(|it| it.mode == Mode::Managed && *it.kind == *kind);
+                records.map(|record| Form::Recorded(recorded, record)).collect()
+            }
+        };
+        forms.into_iter().map(|form| Self { world: self.world, form }).collect()
+    }
+
+    /// The JSON or YAML documents in a string. What does not parse is one unknown document.
+    pub fn documents(self, text: &Node) -> Vec<Node> {
+        let origin = text.origin.or(&self.origin());
+        let decoded = match (&text.value, self.form) {
+            (Value::Null, _) => Some(vec![]),
+            (Value::String(_), Form::Source(instance)) => instance.evaluator().decode_documents(text).ok(),
+            (Value::String(text), Form::Recorded(..)) => {
+                parse::json_or_yaml(text, parse::Origins::Fixed(&origin)).ok().map(|parsed| parsed.documents)
+            }
+            _ => Some(vec![text.clone()]),
+        };
+        let unreadable = || vec![unknown(format!("a document of {} that parses", self.address()), &origin)];
+        decoded.unwrap_or_else(unreadable).into_iter().filter(|document| !document.is_null()).collect()
+    }
+
+    /// The one document in a string. Null for an empty string.
+    pub fn document(self, text: &Node) -> Node {
+        nodes::single(&Node::list(self.documents(text), Origin::default()))
+    }
+
+    /// A tree as a string that `documents` gives back whole.
+    pub fn encode(self, document: Node) -> Node {
+        match self.form {
+            Form::Source(instance) => instance.evaluator().encode_document(&document),
+            Form::Recorded(..) => document,
+        }
+    }
+}
+
+impl<'a> Provider<'a> {
+    /// Tells configurations apart.
+    pub fn address(self) -> Arc<str> {
+        match self.form {
+            ProviderForm::Source(provider) => provider.address(),
+            ProviderForm::Recorded(_, record) => record.key.clone(),
+        }
+    }
+
+    /// For people: `aws`, `aws.keys`.
+    pub fn label(self) -> String {
+        match self.form {
+            ProviderForm::Source(provider) => {
+                provider.alias().map_or(provider.name().to_string(), |alias| format!("{}.{alias}", provider.name()))
+            }
+            ProviderForm::Recorded(_, record) => record.key.rsplit(':').next().unwrap_or_default().to_owned(),
+        }
+    }
+
+    /// The last part of its source address: `aws`, `kubectl`.
+    pub fn kind(self) -> String {
+        let source = match self.form {
+            ProviderForm::Source(provider) => provider.source(),
+            ProviderForm::Recorded(_, record) => record.source.clone(),
+        };
+        source.rsplit('/').next().unwrap_or_default().to_owned()
+    }
+
+    pub fn origin(self) -> Origin {
+        match self.form {
+            ProviderForm::Source(provider) => provider.origin(),
+            ProviderForm::Recorded(recorded, _) => {
+                recorded.origin.clone().with_address(format!("provider.{}", self.label()))
+            }
+        }
+    }
+
+    pub fn arg(self, name: &str) -> Node {
+        match self.form {
+            ProviderForm::Source(provider) => provider.arg(name),
+            ProviderForm::Recorded(recorded, record) => references::provider_argument(self, recorded, record, name),
+        }
+    }
+
+    pub fn given(self, name: &str) -> Option<Text> {
+        filled(&self.arg(name))
+    }
+
+    pub fn block(self) -> Option<language::BlockSpans> {
+        if let ProviderForm::Source(provider) = self.form { provider.block() } else { None }
+    }
+
+    /// The locked version, or else the constraint.
+    pub fn versions(self) -> Option<String> {
+        match self.form {
+            ProviderForm::Source(provider) => provider.locked_version().or_else(|| provider.version_constraint()),
+            ProviderForm::Recorded(_, record) => record.constraint.clone(),
+        }
+    }
+
+    /// The configuration that speaks for the whole input: the root's default `aws` provider.
+    pub fn main(self) -> Option<Provider<'a>> {
+        let forms: Vec<_> = match self.form {
+            ProviderForm::Source(provider) => {
+                provider.evaluator().root_provider_blocks().into_iter().map(ProviderForm::Source).collect()
+            }
+            ProviderForm::Recorded(recorded, _) => {
+                let in_root = recorded.providers.values().filter(|record| record.module.is_empty());
+                in_root.map(|record| ProviderForm::Recorded(recorded, record)).collect()
+            }
+        };
+        let providers = forms.into_iter().map(|form| Provider { world: self.world, form });
+        providers.filter(|provider| provider.kind() == "aws").min_by_key(|provider| provider.label().contains('.'))
+    }
+}
