@@ -27,6 +27,10 @@ def provider_binary() -> Path:
     return Path(os.environ["EKSPLAIN_PROVIDER_BIN"])
 
 
+def xtask_binary() -> Path:
+    return Path(os.environ["EKSPLAIN_XTASK_BIN"])
+
+
 def claim_new_network_namespace() -> bool:
     """Bring loopback up. False if it was up already, as it is anywhere but in a new namespace."""
     with socket.socket() as probe:

@@ -27,7 +27,7 @@ class Request:
 
     @property
     def parameters(self) -> dict[str, str]:
-        return self.query | dict(parse_qsl(self.body.decode(errors="replace")))
+        return self.query | dict(parse_qsl(self.body.decode(errors="replace"), keep_blank_values=True))
 
 
 @dataclass(frozen=True)

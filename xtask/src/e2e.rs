@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use crate::tools::{self, AWS_CLI, AWS_PROVIDER, KUBERNETES, OLD_TERRAFORM, PYTHON, TERRAFORM, Toolset};
 use crate::{Result, process, workspace};
 
+/// Asking for examples makes cargo count the features of dev-dependencies, so this build reuses that of `cargo test`.
+const AS_FOR_TESTS: &[&str] = &["--examples"];
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Test this `eksplain` instead of a fresh debug build
     #[arg(long, value_name = "PATH", env = "EKSPLAIN_BIN")]
     binary: Option<PathBuf>,
-    /// Test this provider instead of a fresh debug build
+    /// Test this statically linked provider instead of a fresh debug build
     #[arg(long, value_name = "PATH", env = "EKSPLAIN_PROVIDER_BIN")]
     provider: Option<PathBuf>,
     /// Run the slow tests instead: they take 20 minutes and install the aws provider (1.3 GB)
@@ -26,8 +29,8 @@ pub fn run(args: &Args) -> Result {
     if args.slow {
         AWS_PROVIDER.install()?;
     }
-    let binary = workspace::binary(args.binary.as_deref(), "eksplain", &[])?;
-    let provider = workspace::binary(args.provider.as_deref(), "terraform-provider-eksplain", &[])?;
+    let binary = workspace::given_or(args.binary.as_deref(), || workspace::build_eksplain(AS_FOR_TESTS))?;
+    let provider = workspace::given_or(args.provider.as_deref(), || workspace::build_provider(AS_FOR_TESTS))?;
     process::run(
         process::offline(PYTHON.program("python"))?
             .current_dir(workspace::root())
@@ -35,6 +38,7 @@ pub fn run(args: &Args) -> Result {
             .arg(if args.slow { "slow" } else { "not slow" })
             .args(&args.pytest_args)
             .env("EKSPLAIN_TOOLS", tools::folder())
+            .env("EKSPLAIN_XTASK_BIN", std::env::current_exe()?)
             .env("EKSPLAIN_BIN", binary)
             .env("EKSPLAIN_PROVIDER_BIN", provider),
     )

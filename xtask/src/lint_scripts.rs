@@ -31,8 +31,8 @@ pub fn run(args: &Args) -> Result {
     let settings = "--config=e2e/pyproject.toml";
     let shellcheck = format!("-shellcheck={}", PYTHON.program("shellcheck").display());
     let linters: [(&str, &[&str], &[&str]); 5] = [
-        ("ruff", &["check", settings, if args.fix { "--fix" } else { "--no-fix" }], &python),
         ("ruff", if args.fix { &["format", settings] } else { &["format", settings, "--diff"] }, &python),
+        ("ruff", &["check", settings, if args.fix { "--fix" } else { "--no-fix" }], &python),
         ("mypy", &["--config-file=e2e/pyproject.toml"], &python),
         ("shellcheck", &[], &shell),
         ("actionlint", &[&shellcheck], &workflows),

@@ -6,6 +6,7 @@ mod e2e;
 mod iam_data;
 mod lint_scripts;
 mod process;
+mod provider_dist;
 mod tools;
 mod workspace;
 
@@ -27,6 +28,8 @@ enum Task {
     IamData(iam_data::Args),
     /// Run ruff, mypy, shellcheck and actionlint.
     LintScripts(lint_scripts::Args),
+    /// Pack the Terraform provider as a registry release and as a terraform.d mirror.
+    ProviderDist(provider_dist::Args),
 }
 
 fn main() -> ExitCode {
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
         Task::E2e(args) => e2e::run(&args),
         Task::IamData(args) => iam_data::run(&args),
         Task::LintScripts(args) => lint_scripts::run(&args),
+        Task::ProviderDist(args) => provider_dist::run(&args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

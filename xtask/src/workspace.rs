@@ -5,6 +5,8 @@ use std::process::Command;
 
 use crate::{Result, process};
 
+pub const PROVIDER: &str = "terraform-provider-eksplain";
+
 pub fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
     xtask.parent().unwrap_or(xtask)
@@ -16,17 +18,24 @@ pub fn cargo() -> Command {
     command
 }
 
-/// Builds the binary `name`, passing `flags` to cargo, and returns its path.
-pub fn build(name: &str, flags: &[&str]) -> Result<PathBuf> {
-    // `--workspace` resolves features as the test run does, so that the two share compiled dependencies.
-    let mut command = cargo();
-    command.args(["build", "--workspace", "--message-format=json-render-diagnostics", "--bin", name]).args(flags);
-    built_executable(&mut command, name)
+/// Builds `eksplain`, passing `flags` to cargo, and returns its path.
+pub fn build_eksplain(flags: &[&str]) -> Result<PathBuf> {
+    build(cargo(), "eksplain", flags)
 }
 
-/// Runs a cargo command that prints JSON messages, and returns where it put the binary `name`.
-pub fn built_executable(command: &mut Command, name: &str) -> Result<PathBuf> {
-    process::read(command)?
+/// Builds the provider likewise. On Linux it is static.
+pub fn build_provider(flags: &[&str]) -> Result<PathBuf> {
+    let mut cargo = cargo();
+    if cfg!(target_os = "linux") {
+        cargo.env("RUSTC_WORKSPACE_WRAPPER", root().join("xtask/link-provider-statically.sh"));
+    }
+    build(cargo, PROVIDER, flags)
+}
+
+fn build(mut cargo: Command, name: &str, flags: &[&str]) -> Result<PathBuf> {
+    // `--workspace` resolves features as the test run does, so that the two share compiled dependencies.
+    cargo.args(["build", "--workspace", "--message-format=json-render-diagnostics", "--bin", name]).args(flags);
+    process::read(&mut cargo)?
         .lines()
         .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
         .filter(|message| message["target"]["name"] == name)
@@ -34,10 +43,10 @@ pub fn built_executable(command: &mut Command, name: &str) -> Result<PathBuf> {
         .ok_or_else(|| format!("cargo did not build {name}").into())
 }
 
-/// The binary at `given`, or else a fresh build of `name`.
-pub fn binary(given: Option<&Path>, name: &str, flags: &[&str]) -> Result<PathBuf> {
+/// The binary at `given`, or else a fresh build.
+pub fn given_or(given: Option<&Path>, build: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
     match given {
         Some(path) => path.canonicalize().map_err(|error| format!("{}: {error}", path.display()).into()),
-        None => build(name, flags),
+        None => build(),
     }
 }

@@ -1,18 +1,20 @@
 //! Benchmarks of the built programs. Each is one file, listed in [`BENCHMARKS`].
 
 mod measure;
+mod provider;
 mod startup;
 mod table;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::tools::Toolset;
+use crate::tools::{self, Toolset};
 use crate::{Result, process, workspace};
 
 const BENCHMARKS: &[Benchmark] = &[
     // One a line, in the order of the report.
     Benchmark { name: "startup", tools: &[], run: startup::run },
+    Benchmark { name: "provider", tools: &[tools::PYTHON, tools::TERRAFORM], run: provider::run },
 ];
 
 struct Benchmark {
@@ -60,7 +62,10 @@ impl Bench {
 pub fn run(args: &Args) -> Result {
     let chosen =
         BENCHMARKS.iter().filter(|benchmark| args.names.is_empty() || args.names.iter().any(|n| n == benchmark.name));
-    let binary = workspace::binary(args.binary.as_deref(), "eksplain", &["--release", "--bins"])?;
+    let binary = workspace::given_or(args.binary.as_deref(), || {
+        workspace::build_provider(&["--release"])?;
+        workspace::build_eksplain(&["--release"])
+    })?;
     if !args.offline {
         chosen.flat_map(|benchmark| benchmark.tools).try_for_each(Toolset::install)?;
         let mut inside = process::offline(std::env::current_exe()?)?;
