@@ -4,6 +4,7 @@
 
 pub mod access;
 mod analysis;
+pub mod can;
 mod checked;
 mod context;
 mod rule;

@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 
+use eksplain_iam::Truth;
+use eksplain_source::Verdict;
+
 /// `a`, `a and b`, `a, b and c`.
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
@@ -17,4 +20,12 @@ pub fn count(number: usize, noun: &str) -> String {
 /// A statement or a policy, to paste.
 pub fn pretty(json: &serde_json::Value) -> String {
     format!("{json:#}")
+}
+
+pub fn verdict(truth: &Truth) -> Verdict {
+    match truth {
+        Truth::Yes => Verdict::Holds,
+        Truth::No => Verdict::Broken,
+        Truth::Unknown(_) => Verdict::Undecided,
+    }
 }

@@ -7,7 +7,8 @@ mod sheet;
 use std::rc::Rc;
 
 use eksplain_iam::{
-    Answer, Fact, Grant, Hole, HoleKind, Layer, Miss, Policies, Principal, Request, StatementRef, Text,
+    Answer, Decision, Fact, Grant, Hole, HoleKind, Layer, Miss, Policies, Principal, Request, StatementRef, Text,
+    Truth, text,
 };
 use eksplain_model::workload::{Binding, Workload};
 use eksplain_model::{Attached, Deployer, PodIdentity, Role, Scope, last_segment};
@@ -16,6 +17,9 @@ use serde_json::Value as Json;
 pub use sheet::Sheet;
 
 use crate::Context;
+use crate::analysis::identity::differs;
+use crate::checked::needs;
+use crate::wording::list;
 
 #[derive(Clone)]
 pub struct Access<'a> {
@@ -65,18 +69,16 @@ impl<'a> Access<'a> {
         let mut access = Self { role, ..Self::bare(context, Principal::role(arn.clone()).in_unnamed_session()) };
         let account = access.principal.account().cloned().unwrap_or_default();
         for attachment in &stack.attachments {
-            let is_here =
-                || !crate::analysis::identity::differs(stack, &attachment.meta.scope.account, &account).is_yes();
+            let is_here = || !differs(stack, &attachment.meta.scope.account, &account).is_yes();
             let is_its = (*attachment.role == *name && is_here()) || eksplain_model::same_thing(&attachment.role, &arn);
             // An attachment to a role that nothing in view tells may be to this one.
             let unplaced = || {
-                eksplain_iam::text::equal(&attachment.role, name)
-                    .and(|| (stack.role(&attachment.role).is_none() && is_here()).into())
+                text::equal(&attachment.role, name).and(|| (stack.role(&attachment.role).is_none() && is_here()).into())
             };
-            let doubt = match is_its.then_some(eksplain_iam::Truth::Yes).unwrap_or_else(unplaced) {
-                eksplain_iam::Truth::No => continue,
-                eksplain_iam::Truth::Yes => attachment.meta.uncertain.clone(),
-                eksplain_iam::Truth::Unknown(hole) => Some(hole),
+            let doubt = match is_its.then_some(Truth::Yes).unwrap_or_else(unplaced) {
+                Truth::No => continue,
+                Truth::Yes => attachment.meta.uncertain.clone(),
+                Truth::Unknown(hole) => Some(hole),
             };
             let sheet = match &attachment.policy {
                 Attached::Inline { name, document } => Sheet::of(name.clone(), document, &attachment.meta.origin),
@@ -208,11 +210,22 @@ impl<'a> Access<'a> {
 
     /// One line on what stopped a denied request, where there is more to say than that nothing allows it.
     pub fn explain(&self, request: &Request, answer: &Answer) -> Option<String> {
-        if let Some(&at) = answer.deciding.first().filter(|_| answer.decision == eksplain_iam::Decision::ExplicitDeny) {
+        if let Some(&at) = answer.deciding.first().filter(|_| answer.decision == Decision::ExplicitDeny) {
             return Some(format!("{} denies {}", self.describe(at), request.action));
         }
         let miss = self.misses(request, answer).into_iter().next()?;
         Some(format!("nearest miss: {}: {}", self.describe(miss.at), miss.mismatches.first()?))
+    }
+
+    /// What decided an answer, in a few words.
+    pub fn deciding(&self, answer: &Answer) -> String {
+        match (&answer.decision, answer.deciding.first()) {
+            (Decision::Undecided(hole), _) => format!("needs {}", needs(hole)),
+            (_, Some(_)) => list(answer.deciding.iter().map(|&at| self.describe(at))),
+            (Decision::Allow, None) => "it needs no permission".to_owned(),
+            (_, None) if answer.lacking.is_empty() => "no Allow".to_owned(),
+            (_, None) => format!("no Allow in the {}", list(&answer.lacking)),
+        }
     }
 
     pub fn policies(&self) -> Policies<'_> {
@@ -302,7 +315,7 @@ pub fn session_tags(context: &Context<'_>, association: &PodIdentity) -> Vec<(&'
 }
 
 fn role_arn(reference: &str, scope: &Scope) -> Text {
-    let is_one_hole = eksplain_iam::text::pieces(reference).count() == 1 && eksplain_iam::text::has_holes(reference);
+    let is_one_hole = text::pieces(reference).count() == 1 && text::has_holes(reference);
     if reference.starts_with("arn:") || is_one_hole {
         reference.into()
     } else {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use eksplain_iam::{Hole, HoleKind, Policy, Text, data, text};
-use eksplain_model::{Document, Located, Stack, last_segment};
+use eksplain_model::{Document, Located, Queue, Stack, last_segment};
 use eksplain_source::Origin;
 use serde_json::{Value as Json, json};
 
@@ -61,6 +61,28 @@ impl Sheet {
             None => Self::from_json(name, Text::hole(HoleKind::Any, needs).as_str().into()),
         };
         Self { origin: arn.origin.clone(), ..sheet }
+    }
+
+    pub fn of_queue(stack: &Stack, queue: &Queue) -> Option<Self> {
+        let set_apart = stack.queue_policies.iter().find(|policy| queue.is(&policy.queue));
+        let own = queue.policy.as_ref().map(|policy| (policy, &queue.meta));
+        let (document, meta) = set_apart.map(|policy| (&policy.document, &policy.meta)).or(own)?;
+        Some(Self::of("the queue policy", document, &meta.origin))
+    }
+
+    /// The same policy with more statements, to try a fix.
+    #[must_use]
+    pub fn with_statements(&self, statements: &[Json]) -> Self {
+        let present = self.json.get("Statement").unwrap_or(&self.json);
+        let present = present.as_array().map_or(std::slice::from_ref(present), Vec::as_slice);
+        let mut longer = Self::of_statements(self.name.clone(), &[present, statements].concat());
+        longer
+            .policy
+            .statements
+            .iter_mut()
+            .take(present.len())
+            .for_each(|statement| statement.unread = statement.unread.take().or(self.doubt.clone()));
+        longer
     }
 
     /// Makes every statement depend on a hole.

@@ -4,6 +4,9 @@ pub mod admission;
 pub mod aws_auth;
 pub mod exec;
 pub mod identity;
+pub mod kms;
+pub mod node_rights;
+pub mod nodes;
 pub mod sign_in;
 pub mod web_identity;
 

@@ -37,31 +37,44 @@ mod access_entry_duplicate;
 mod access_entry_invalid;
 mod auth_mode_mismatch;
 mod aws_auth_role_path;
+mod boundary_required;
 mod exec_api_version;
 mod exec_cli_missing;
 mod exec_identity_mismatch;
 mod exec_output_format;
+mod interruption_unwired;
 mod irsa_audience_mismatch;
 mod irsa_subject_mismatch;
 mod irsa_trust_malformed;
+mod kms_key_access;
 mod long_lived_token;
+mod node_role_not_mapped;
 mod oidc_provider_missing;
 mod pod_identity_trust;
 mod pod_identity_unavailable;
 mod principal_not_mapped;
 mod provider_unconfigured;
+mod sdk_too_old;
+mod service_linked_role_missing;
 mod token_expiry;
+mod workload_role_not_bound;
 
 rules! {
     // Controllers' calls and partitions.
 
     // The rest of the chain.
+    kms_key_access "kms-key-access",
     irsa_subject_mismatch "irsa-subject-mismatch",
     irsa_audience_mismatch "irsa-audience-mismatch",
     irsa_trust_malformed "irsa-trust-malformed",
     oidc_provider_missing "oidc-provider-missing",
+    workload_role_not_bound "workload-role-not-bound",
     pod_identity_trust "pod-identity-trust",
     pod_identity_unavailable "pod-identity-unavailable",
+    sdk_too_old "sdk-too-old",
+    node_role_not_mapped "node-role-not-mapped",
+    service_linked_role_missing "service-linked-role-missing",
+    interruption_unwired "interruption-unwired",
     principal_not_mapped "principal-not-mapped",
     aws_auth_role_path "aws-auth-role-path",
     access_entry_invalid "access-entry-invalid",
@@ -74,4 +87,5 @@ rules! {
     long_lived_token "long-lived-token",
     exec_cli_missing "exec-cli-missing",
     exec_output_format "exec-output-format",
+    boundary_required "boundary-required",
 }

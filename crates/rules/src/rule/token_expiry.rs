@@ -13,7 +13,8 @@ const LIFETIME_SECONDS: i64 = 15 * 60;
 
 /// The fix for runners that have nothing but Terraform.
 pub const PROVIDER_ADVICE: &str = "sign with the `eksplain` provider, whose own binary is the exec plugin";
-pub const PROVIDER_SNIPPET: &str = r#"provider "eksplain" {} # with the aws provider's sign-in arguments
+pub const PROVIDER_SNIPPET: &str = r#"# To install it, see docs/terraform-provider.md.
+provider "eksplain" {} # with the aws provider's sign-in arguments
 ephemeral "eksplain_exec" "eks" {}
 
 # In the kubernetes, helm or kubectl provider:

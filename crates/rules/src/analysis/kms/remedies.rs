@@ -1,0 +1,168 @@
+//! The least that each account must add for a caller to use a key. Every offer is evaluated first.
+
+use std::rc::Rc;
+
+use eksplain_iam::Text;
+use eksplain_model::{Change, Remedy, Stack, Tool};
+use serde_json::{Value as Json, json};
+
+use super::{CREATE_GRANT, Call, Caller, KeyUse, Purpose};
+use crate::access::{Access, Sheet};
+use crate::wording::{count, pretty};
+
+/// What AWS's guide gives the Auto Scaling role in a grant.
+const GRANTED: [&str; 8] = [
+    "CreateGrant",
+    "Decrypt",
+    "DescribeKey",
+    "Encrypt",
+    "GenerateDataKey",
+    "GenerateDataKeyWithoutPlaintext",
+    "ReEncryptFrom",
+    "ReEncryptTo",
+];
+const MANAGING_GRANTS: [&str; 4] = ["kms:CreateGrant", "kms:ListGrants", "kms:RetireGrant", "kms:RevokeGrant"];
+
+/// The grant is limited to what EC2 asks for, and the rest to calls through EC2.
+fn statements(key_use: &KeyUse<'_>, actions: &[&str], head: &Json) -> Vec<Json> {
+    let statement = |actions: Vec<&str>, condition: Option<Json>| {
+        let mut statement = json!({ "Effect": "Allow" });
+        statement["Action"] = json!(actions);
+        head.as_object().into_iter().flatten().for_each(|(name, value)| statement[name] = value.clone());
+        condition.into_iter().for_each(|condition| statement["Condition"] = condition);
+        (!actions.is_empty()).then_some(statement)
+    };
+    if key_use.purpose == Purpose::Grant {
+        return statement(actions.to_vec(), None).into_iter().collect();
+    }
+    let (grant, others): (Vec<&str>, Vec<&str>) = actions.iter().partition(|action| **action == CREATE_GRANT);
+    let through_ec2 = json!({ "StringEquals": { "kms:ViaService": key_use.via_service().as_str() } });
+    let for_aws = json!({ "Bool": { "kms:GrantIsForAWSResource": "true" } });
+    statement(others, Some(through_ec2)).into_iter().chain(statement(grant, Some(for_aws))).collect()
+}
+
+fn needs_grant(stack: &Stack, key_use: &KeyUse<'_>) -> bool {
+    matches!(key_use.caller, Caller::AutoScaling) && key_use.key.is_foreign_to(stack, &key_use.account()).is_yes()
+}
+
+fn root(key_use: &KeyUse<'_>) -> Text {
+    Text::concat(&["arn:", &key_use.meta.scope.partition, ":iam::", &key_use.account(), ":root"])
+}
+
+/// What the key's policy must hold for these actions.
+pub fn owner_statements(stack: &Stack, key_use: &KeyUse<'_>, actions: &[&str]) -> Vec<Json> {
+    let head = |principal: &str| json!({ "Principal": { "AWS": principal }, "Resource": "*" });
+    if needs_grant(stack, key_use) {
+        return vec![
+            json!({ "Effect": "Allow", "Principal": { "AWS": root(key_use).as_str() }, "Action": MANAGING_GRANTS, "Resource": "*" }),
+        ];
+    }
+    let is_named = key_use.purpose != Purpose::Grant
+        && (key_use.access.role.is_some() || matches!(key_use.caller, Caller::AutoScaling));
+    statements(key_use, actions, &head(&if is_named { key_use.access.arn().clone() } else { root(key_use) }))
+}
+
+pub fn remedies(stack: &Stack, key_use: &KeyUse<'_>, denied: &[&Call]) -> Vec<Remedy> {
+    let key = &key_use.key;
+    if needs_grant(stack, key_use) {
+        return grant(stack, key_use).unwrap_or_default();
+    }
+    let mut own_actions: Vec<&str> = vec![];
+    let mut owner_actions: Vec<&str> = vec![];
+    let own = |actions: &[&str]| statements(key_use, actions, &json!({ "Resource": key.arn.as_str() }));
+    let owner = |actions: &[&str]| owner_statements(stack, key_use, actions);
+    let takes_policies = matches!(key_use.caller, Caller::Controller);
+    for call in denied {
+        let action = [call.action];
+        let sides = [(true, false), (false, true), (true, true)].into_iter().filter(|sides| takes_policies || !sides.0);
+        let mut cures = sides.filter(|&(ours, theirs)| {
+            let access = mended(
+                key_use,
+                &if ours { own(&action) } else { vec![] },
+                &if theirs { owner(&action) } else { vec![] },
+            );
+            !access.ask(&call.request).allowed().is_no()
+        });
+        // A Deny or a limit from above stands in the way, which no Allow cures.
+        let Some((ours, theirs)) = cures.next() else { return vec![] };
+        own_actions.extend(ours.then_some(call.action));
+        owner_actions.extend((theirs || key.policy.is_none()).then_some(call.action));
+    }
+    let (own, owner) = (own(&own_actions), owner(&owner_actions));
+    let calls = key_use.calls_of(&mended(key_use, &own, &owner));
+    let checked = calls
+        .iter()
+        .all(|call| call.answer.allowed().is_yes())
+        .then(|| format!(" (checked: then all {} are allowed)", count(calls.len(), "call")));
+    let both = !own.is_empty() && !owner.is_empty();
+    let mut remedies = vec![];
+    if !own.is_empty() {
+        let text =
+            format!("in account {}, add this to the policies of role {}", key_use.account(), key_use.access.name());
+        let tool = key_use.access.role.map(|role| role.meta.tool).unwrap_or_default();
+        let change = Change::AllowRole { role: key_use.access.arn().clone(), statements: own.clone() };
+        remedies.push(Remedy::change(text, tool, change).snippet("json", pretty(&json!(own))));
+    }
+    if !owner.is_empty() {
+        let text = format!(
+            "{}in account {}, the policy of key {} must hold this",
+            if both { "and " } else { "" },
+            key.account,
+            key.name
+        );
+        remedies.push(on_key(key_use, text, owner));
+    }
+    if let Some(last) = remedies.last_mut() {
+        last.fix.text += &checked.unwrap_or_default();
+    }
+    remedies
+}
+
+fn on_key(key_use: &KeyUse<'_>, text: String, statements: Vec<Json>) -> Remedy {
+    let advice = Remedy::advice(text).snippet("json", pretty(&json!(statements)));
+    match key_use.key.part.filter(|key| key.meta.open.is_none() && key.meta.tool != Tool::Live) {
+        Some(key) => Remedy {
+            tool: key.meta.tool,
+            changes: vec![Change::AllowOnKey { key: key.arn.clone(), statements }],
+            ..advice
+        },
+        None => advice,
+    }
+}
+
+fn mended<'a>(key_use: &KeyUse<'a>, own: &[Json], owner: &[Json]) -> Access<'a> {
+    let mut access = key_use.access.with_statements(own);
+    access.resource = access.resource.map(|policy| Rc::new(Sheet::with_statements(&policy, owner)));
+    access
+}
+
+/// The Auto Scaling role takes no policy, so across accounts only a grant reaches it.
+fn grant(stack: &Stack, key_use: &KeyUse<'_>) -> Option<Vec<Remedy>> {
+    let (key, grantee) = (&key_use.key, key_use.access.arn().clone());
+    let mut access = key_use.access.clone();
+    access.grants.push(eksplain_iam::Grant {
+        grantee: grantee.clone(),
+        operations: GRANTED.map(Text::from).to_vec(),
+        constraint: None,
+    });
+    if key_use.calls_of(&access).iter().any(|call| call.answer.allowed().is_no()) {
+        return None;
+    }
+    let command = format!(
+        "aws kms create-grant --key-id {} \\\n  --grantee-principal {grantee} \\\n  --operations {}",
+        key.arn,
+        GRANTED.join(" ")
+    );
+    let text = format!(
+        "in account {}, grant the key to {} (checked: then all its calls are allowed)",
+        key_use.account(),
+        key_use.access.name()
+    );
+    let change = Change::AddGrant { key: key.arn.clone(), grantee, operations: GRANTED.to_vec() };
+    let owner =
+        format!("and in account {}, the policy of key {} must let that account manage grants", key.account, key.name);
+    Some(vec![
+        Remedy::change(text, key_use.meta.tool, change).snippet("sh", command),
+        on_key(key_use, owner, owner_statements(stack, key_use, &[])),
+    ])
+}

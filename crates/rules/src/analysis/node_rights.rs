@@ -1,0 +1,161 @@
+//! What a node's own role must be allowed. A gap is reported as `permission-missing`.
+
+use eksplain_iam::Truth;
+use eksplain_model::workload::Binding;
+use eksplain_model::{Change, Fault, Remedy, Scope};
+use eksplain_source::{Finding, Severity};
+
+use super::nodes::{Launcher, NodeRole, node_roles};
+use super::sign_in::by_cause;
+use crate::access::Access;
+use crate::checked::needs;
+use crate::wording::list;
+use crate::{Checked, Context};
+
+/// Charts that take the VPC CNI's place.
+const OTHER_NETWORKS: [&str; 3] = ["cilium", "calico", "tigera"];
+
+struct Duty {
+    actions: &'static [&'static str],
+    /// AWS's policy that allows them, where there is one.
+    policy: Option<&'static str>,
+    severity: Severity,
+    /// Completes "the nodes of ...".
+    consequence: &'static str,
+}
+
+const PULL: Duty = Duty {
+    actions: &["ecr:GetAuthorizationToken", "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"],
+    policy: Some("AmazonEC2ContainerRegistryPullOnly"),
+    severity: Severity::Error,
+    consequence: "cannot pull the images of the CNI and kube-proxy",
+};
+const JOIN: Duty = Duty {
+    actions: &["ec2:DescribeInstances"],
+    policy: Some("AmazonEKSWorkerNodePolicy"),
+    severity: Severity::Error,
+    consequence: "cannot learn their own names, and will not join",
+};
+const POD_IDENTITY: Duty = Duty {
+    actions: &["eks-auth:AssumeRoleForPodIdentity"],
+    policy: Some("AmazonEKSWorkerNodePolicy"),
+    severity: Severity::Error,
+    consequence: "cannot fetch Pod Identity credentials",
+};
+const IPV4: Duty = Duty {
+    actions: &[
+        "ec2:AssignPrivateIpAddresses",
+        "ec2:AttachNetworkInterface",
+        "ec2:CreateNetworkInterface",
+        "ec2:DescribeNetworkInterfaces",
+    ],
+    policy: Some("AmazonEKS_CNI_Policy"),
+    severity: Severity::Error,
+    consequence: "will never be ready, as the VPC CNI has no role of its own",
+};
+const IPV6: Duty =
+    Duty { actions: &["ec2:AssignIpv6Addresses", "ec2:DescribeNetworkInterfaces"], policy: None, ..IPV4 };
+
+pub fn check(rule: &'static str, context: &Context<'_>, out: &mut Checked) {
+    let with_access =
+        node_roles(context).into_iter().map(|node| (Access::of_role(context, &node.role, &node.meta.scope), node));
+    for group in by_cause(with_access, |(access, _)| access.arn().clone()) {
+        let (access, node) = &group.first;
+        let (subjects, role) = (list(group.all().map(|(_, node)| &node.subject)), access.name());
+        let answers = |duty: &Duty| {
+            duty.actions.iter().map(|action| (*action, allowed(access, action, &node.meta.scope))).collect::<Vec<_>>()
+        };
+        let mut verdict = Truth::Yes;
+        for duty in duties(context, node) {
+            let answers = answers(&duty);
+            let denied: Vec<&str> =
+                answers.iter().filter(|(_, allowed)| allowed.is_no()).map(|(action, _)| *action).collect();
+            verdict = verdict.and(|| Truth::all(answers.into_iter().map(|(_, allowed)| allowed)));
+            if !denied.is_empty() {
+                let message =
+                    format!("the nodes of {subjects} {}: role {role} lacks {}", duty.consequence, list(&denied));
+                let finding = Finding::new(
+                    rule,
+                    duty.severity,
+                    message,
+                    &access.place(),
+                    "the node role's policies do not allow this",
+                );
+                let fault =
+                    Fault::from(finding).related(&node.role.origin, "the nodes run with that role").actions(denied);
+                out.raise(fault.remedy(remedy(&duty, access, &node.meta.scope)), &[&node.meta]);
+            }
+        }
+        match verdict {
+            Truth::Yes => out.verify(subjects, format!("role {role} has what a node needs")),
+            Truth::Unknown(hole) => out.undecide(
+                rule,
+                format!("whether role {role} has what the nodes of {subjects} need"),
+                needs(&hole),
+                &node.role.origin,
+            ),
+            Truth::No => {}
+        }
+    }
+}
+
+/// Which repository or interface a call names is not modelled, so an Allow on any counts.
+fn allowed(access: &Access<'_>, action: &str, scope: &Scope) -> Truth {
+    let mut keys = eksplain_iam::Context::default();
+    keys.set("aws:RequestedRegion", scope.region.clone());
+    let answer = access.ask(&access.request(action, "*", keys));
+    let lists = |statement: &eksplain_iam::Statement| {
+        statement.effect.allows().and(|| statement.covers_action(action)).is_yes() && statement.unread.is_none()
+    };
+    let is_listed = access.identity.iter().flat_map(|sheet| &sheet.policy.statements).any(lists);
+    if answer.lacking == [eksplain_iam::Layer::Identity] && answer.deciding.is_empty() && is_listed {
+        Truth::Yes
+    } else {
+        answer.allowed()
+    }
+}
+
+fn duties(context: &Context<'_>, node: &NodeRole) -> Vec<Duty> {
+    let stack = context.stack;
+    let mut duties = vec![PULL];
+    if stack.pod_identities.iter().any(|association| stack.same_cluster(&association.cluster, &node.cluster)) {
+        duties.push(POD_IDENTITY);
+    }
+    if node.launcher == Launcher::AutoMode {
+        return duties;
+    }
+    duties.push(JOIN);
+    let in_cluster = context.workloads.iter().filter(|workload| stack.same_cluster(&workload.cluster, &node.cluster));
+    let is_cni = |name: &str| name == "aws-node";
+    let cni: Vec<_> = in_cluster
+        .filter(|workload| workload.service_account.as_ref().is_some_and(|account| is_cni(&account.name)))
+        .collect();
+    let replaced = stack.releases.iter().any(|release| OTHER_NETWORKS.iter().any(|name| release.chart.contains(name)));
+    let cluster = stack.cluster(&node.cluster).filter(|cluster| cluster.meta.open.is_none());
+    if let Some(cluster) =
+        cluster.filter(|_| !replaced && cni.iter().all(|workload| matches!(workload.binding, Binding::None)))
+    {
+        // Where the stack does not manage the CNI, something out of view may give it a role, or replace it.
+        let severity = if cni.is_empty() { Severity::Warning } else { Severity::Error };
+        duties.push(Duty { severity, ..if cluster.ipv6 { IPV6 } else { IPV4 } });
+    }
+    duties
+}
+
+fn remedy(duty: &Duty, access: &Access<'_>, scope: &Scope) -> Remedy {
+    let (role, tool) = (access.arn().clone(), access.role.map(|role| role.meta.tool).unwrap_or_default());
+    match duty.policy {
+        Some(name) => {
+            let policy_arn = eksplain_iam::Text::concat(&["arn:", &scope.partition, ":iam::aws:policy/", name]);
+            Remedy::change(format!("attach {name}"), tool, Change::AttachPolicy { role, policy_arn })
+        }
+        None => {
+            let statements = vec![serde_json::json!({ "Effect": "Allow", "Action": duty.actions, "Resource": "*" })];
+            Remedy::change(
+                "allow these actions: AWS has no managed policy for IPv6",
+                tool,
+                Change::AllowRole { role, statements },
+            )
+        }
+    }
+}

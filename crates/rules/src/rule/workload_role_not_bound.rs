@@ -1,0 +1,171 @@
+//! A controller that calls AWS has no role of its own.
+
+use eksplain_iam::{Hole, HoleKind, glob};
+use eksplain_model::catalogue::Need;
+use eksplain_model::workload::{Binding, ServiceAccount, Workload};
+use eksplain_model::{Fault, PodIdentity, Role};
+use eksplain_source::{Finding, Severity};
+
+use crate::access::Access;
+use crate::analysis::nodes::{Launcher, node_roles};
+use crate::analysis::web_identity::{self, claim_of, may_be_arn, trust_of};
+use crate::wording::list;
+use crate::{Checked, Context};
+
+pub const NAME: &str = "workload-role-not-bound";
+
+pub fn check(context: &Context<'_>, out: &mut Checked) {
+    for workload in &context.workloads {
+        match (&workload.binding, &workload.installed, &workload.service_account) {
+            (Binding::Irsa(annotation), ..) if !may_be_arn(annotation) => {
+                let message = format!("{} will get no credentials: its annotation is no role's ARN", workload.title);
+                let finding = Finding::new(
+                    NAME,
+                    Severity::Error,
+                    message,
+                    &annotation.origin.or(&workload.meta.origin),
+                    "this must be a whole ARN",
+                );
+                // What is left for a later step to fill in, as in `${ROLE_ARN}`, is no mistake.
+                if annotation.starts_with("arn:") && !annotation.contains(['$', '{', '<'])
+                    || context.stack.role(annotation).is_some()
+                {
+                    out.raise(
+                        Fault::from(finding).advice("write arn:PARTITION:iam::ACCOUNT:role/NAME"),
+                        &[&workload.meta],
+                    );
+                } else {
+                    out.undecide(
+                        NAME,
+                        format!("which role {} has", workload.title),
+                        format!("the ARN that replaces {}", annotation.value),
+                        &annotation.origin,
+                    );
+                }
+            }
+            (Binding::None, Some(installed), Some(account))
+                if installed.calls_aws() && !installed.controller.node_role =>
+            {
+                unbound(context, workload, account, out);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn unbound(context: &Context<'_>, workload: &Workload, account: &ServiceAccount, out: &mut Checked) {
+    let (stack, title) = (context.stack, &workload.title);
+    let pods = format!("{}/{}", account.namespace.value, account.name.value);
+    let meant_role = stack.roles.iter().find(|role| trusts(role, account));
+    let near = |association: &&PodIdentity| {
+        let is_taken = context
+            .workloads
+            .iter()
+            .any(|other| other.installed.is_some() && other.role(stack).is_some_and(|role| role == association.role));
+        let alike = association.service_account.contains(account.name.as_str())
+            || account.name.contains(association.service_account.as_str());
+        alike && !is_taken && stack.same_cluster(&association.cluster, &workload.cluster)
+    };
+    let meant_association = stack.pod_identities.iter().find(near);
+    let maybe = |association: &&PodIdentity| {
+        association.namespace.equals(&account.namespace).and(|| association.service_account.equals(&account.name))
+    };
+    let doubt = stack.pod_identities.iter().find_map(|association| {
+        if let eksplain_iam::Truth::Unknown(hole) = maybe(&association) { Some(hole) } else { None }
+    });
+
+    let cluster = stack.cluster(&workload.cluster);
+    let unseen = || Some("the cluster's Pod Identity associations: add its code or a snapshot to the paths".to_owned());
+    let elsewhere = cluster
+        .map_or_else(unseen, |cluster| cluster.meta.open.clone())
+        .filter(|_| meant_role.is_none() && meant_association.is_none());
+    let made_elsewhere = (!account.created).then(|| format!("the manifest of service account {pods}"));
+    if let Some(needs) = doubt.as_ref().map(crate::checked::needs).or(made_elsewhere).or(elsewhere) {
+        return out.undecide(NAME, format!("which role {title} has"), needs, &workload.meta.origin);
+    }
+
+    let nodes = node_roles(context);
+    let nodes = nodes.iter().filter(|node| stack.same_cluster(&node.cluster, &workload.cluster));
+    let host_network = workload.installed.as_ref().is_some_and(|installed| installed.host_network);
+    let reachable =
+        nodes.filter(|node| host_network || (node.hop_limit != Some(1) && node.launcher != Launcher::AutoMode));
+    let needs = workload.needs();
+    let serving = reachable
+        .map(|node| Access::of_role(context, &node.role, &node.meta.scope))
+        .filter(|node| may_serve(node, &needs));
+    let (seen, open): (Vec<_>, Vec<_>) =
+        serving.partition(|node| node.role.is_some_and(|role| role.meta.open.is_none()));
+    let mut fault = match (&seen[..], open.first()) {
+        ([], Some(node)) if meant_role.is_none() && meant_association.is_none() => {
+            let needs = format!("the policies of node role {}", node.name());
+            return out.undecide(
+                NAME,
+                format!("whether {title}, which has no role, can work with its node's"),
+                needs,
+                &workload.meta.origin,
+            );
+        }
+        ([], _) => {
+            let message = format!("{title} will be denied its calls: service account {pods} has no role");
+            Fault::from(Finding::new(
+                NAME,
+                Severity::Error,
+                message,
+                &workload.meta.origin,
+                "no annotation and no association binds a role",
+            ))
+            .note("the pods fall back on their node's role, or on nothing where the metadata hop limit is 1")
+        }
+        _ => {
+            let message = format!(
+                "{title} borrows node role {}, whose rights every pod there has",
+                list(seen.iter().map(Access::name))
+            );
+            Finding::new(
+                NAME,
+                Severity::Note,
+                message,
+                &workload.meta.origin,
+                "it has no role of its own, and fails at a metadata hop limit of 1",
+            )
+            .into()
+        }
+    };
+    if let Some(association) = meant_association {
+        let text = format!(
+            "this association is for {}/{}, not {pods}",
+            association.namespace.value, association.service_account.value
+        );
+        fault = fault
+            .related(&association.meta.origin, text)
+            .advice(format!("associate {pods}, or run the pods as the other service account"));
+    } else if let Some(role) = meant_role {
+        let advice = format!(
+            "annotate the service account with eks.amazonaws.com/role-arn: {}; check the Helm key that should do it",
+            role.arn
+        );
+        fault = fault.related(&role.meta.origin, "this role trusts the service account").advice(advice);
+    } else {
+        fault = fault.advice("bind a role through a Pod Identity association or the annotation eks.amazonaws.com/role-arn, then restart the pods");
+    }
+    out.raise(fault, &[&workload.meta]);
+}
+
+fn trusts(role: &Role, account: &ServiceAccount) -> bool {
+    let subject = web_identity::subject(account);
+    let names = |condition: &eksplain_iam::Condition| {
+        claim_of(condition).is_some_and(|(_, claim)| claim == "sub")
+            && condition.values.iter().any(|value| !glob::has_wildcards(value.text()) && *value.text() == subject)
+    };
+    trust_of(role)
+        .is_some_and(|trust| trust.policy.statements.iter().flat_map(|statement| &statement.conditions).any(names))
+}
+
+/// Whether nothing shows that a node's role is denied a call that the controller cannot work without.
+fn may_serve(node: &Access<'_>, needs: &[Need]) -> bool {
+    needs.iter().filter(|need| need.uncertain.is_none() && need.severity() == Severity::Error).all(|need| {
+        let mut keys = eksplain_iam::Context::default();
+        keys.set_unknown_prefix("", Hole::new(HoleKind::Any, "the request's condition keys"));
+        !node.ask(&node.request(&need.action, &need.resource, keys)).allowed().is_no()
+    })
+}
