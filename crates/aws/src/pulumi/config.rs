@@ -65,6 +65,7 @@ pub fn provider_settings(config: &Map<String, Value>, origin: String) -> Result<
         use_dual_stack: config.flag("useDualstackEndpoint")?,
         ca_bundle: config.text("customCaBundle")?.map(PathBuf::from),
         skip_instance_metadata: config.flag("skipMetadataApiCheck")?.unwrap_or(false),
+        ..Settings::default()
     })
 }
 
