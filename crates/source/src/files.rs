@@ -70,6 +70,20 @@ impl Files {
         self.add(File { path: path.into(), text: None, editable: false })
     }
 
+    /// Overwrites these ranges of a file's text with stars, so that no excerpt shows a secret. Offsets stay as they are.
+    pub fn conceal(&self, id: FileId, ranges: impl IntoIterator<Item = std::ops::Range<usize>>) {
+        let file = self.get(id);
+        let Some(mut text) = file.text.as_deref().map(str::to_owned) else { return };
+        for range in ranges {
+            if let Some(secret) = text.get(range.clone()) {
+                let stars: String = secret.bytes().map(|byte| if byte == b'\n' { '\n' } else { '*' }).collect();
+                text.replace_range(range, &stars);
+            }
+        }
+        let concealed = File { path: file.path.clone(), text: Some(text.into()), editable: false };
+        self.0.write().unwrap_or_else(PoisonError::into_inner)[id.0 as usize] = Arc::new(concealed);
+    }
+
     pub fn get(&self, id: FileId) -> Arc<File> {
         Arc::clone(&self.0.read().unwrap_or_else(PoisonError::into_inner)[id.0 as usize])
     }
