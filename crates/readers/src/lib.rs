@@ -1,3 +1,73 @@
-//! Readers for Pulumi, CloudFormation, Kubernetes files and snapshots.
+//! Readers for everything but Terraform: Pulumi, CloudFormation, Kubernetes and GitOps files, eksctl, kubeconfig,
+//! account dumps and bare policies. Each fills the same [`Stack`].
 //!
 //! This crate is internal to eksplain and has no stable API.
+
+mod account_dump;
+mod cloudformation;
+mod eksctl;
+mod input;
+mod kubeconfig;
+mod kubernetes;
+mod parts;
+mod placeholders;
+mod policy_file;
+mod pulumi;
+mod secrets;
+mod snippet;
+mod tree;
+
+use eksplain_model::{Ambient, Stack};
+use eksplain_source::Loader;
+
+pub use input::{Input, KINDS_READ, Kind, Skipped, may_hold_input};
+pub use policy_file::{PolicyFileError, policy_file};
+pub use snippet::snippet;
+
+use input::Content;
+use parts::Parts;
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub ambient: &'a Ambient,
+    /// `--var`: CloudFormation's parameters, and `${NAME}` in other files. The last of a name wins.
+    pub variables: &'a [(String, String)],
+    /// Its `Files` are those that the inputs were recognised with.
+    pub loader: &'a Loader,
+}
+
+/// Reads inputs as one stack. Those that say where it is applied go first, and what is deployed goes last.
+pub fn read(inputs: &[Input], context: &Context<'_>) -> Stack {
+    let mut parts = Parts::new(context);
+    pulumi::read(inputs, &mut parts);
+    eksctl::read(inputs, &mut parts);
+    account_dump::locate(inputs, &mut parts);
+    cloudformation::read(inputs, &mut parts);
+    kubernetes::read(inputs, &mut parts);
+    for input in inputs {
+        match &input.content {
+            Content::Kubeconfig(config) => kubeconfig::read(config, &mut parts),
+            Content::Policy(policy) => policy_file::read(input, policy, &mut parts),
+            Content::AccountDump(dump) => account_dump::read(dump, &mut parts),
+            Content::Unreadable(undecided) => parts.stack.undecided.push(undecided.clone()),
+            _ => {}
+        }
+    }
+    cloudformation::name_cluster(inputs, &mut parts);
+    parts.finish()
+}
+
+/// Whether `--var` with this name means something to one of the inputs.
+pub fn declares_variable(inputs: &[Input], name: &str) -> bool {
+    let placeholder = format!("${{{name}");
+    inputs.iter().any(|input| match &input.content {
+        Content::Template(template) => cloudformation::declares(template, name),
+        _ => input.text.as_ref().is_some_and(|text| text.contains(&placeholder)),
+    })
+}
+
+impl Context<'_> {
+    fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+}

@@ -1,0 +1,161 @@
+//! CloudFormation templates, as written by hand, by CDK and by eksctl.
+
+mod attributes;
+mod cdk;
+mod conditions;
+mod eks;
+mod evaluate;
+mod iam;
+mod services;
+
+use std::collections::HashMap;
+
+use eksplain_iam::text::has_holes;
+use eksplain_iam::{Text, Truth};
+use eksplain_model::{Credentials, Meta, Tool};
+use eksplain_source::parse::{self, Origins};
+use eksplain_source::{Node, Value};
+
+use crate::input::{Content, Input};
+use crate::parts::{Parts, cluster_named};
+use crate::placeholders::{missing_variable, names_cluster};
+use evaluate::Template;
+
+/// How many templates in a row an exported value is followed through.
+const EXPORT_HOPS: usize = 3;
+
+/// A resource whose condition may hold, with its properties evaluated.
+struct Resource<'a> {
+    id: &'a str,
+    meta: Meta,
+    properties: Node,
+    template: &'a Template<'a>,
+}
+
+type Reader = fn(&Resource<'_>, &mut Parts<'_>);
+
+/// The template in a file: the file itself, or the body in the output of `aws cloudformation get-template`.
+pub fn template_in(root: &Node) -> Option<Node> {
+    let body = root.get("TemplateBody");
+    let template = match &body.value {
+        Value::String(text) => parse::json_or_yaml(text, Origins::Fixed(&body.origin)).ok()?.into_first(),
+        Value::Map(_) => body.clone(),
+        _ => root.clone(),
+    };
+    let is_typed = |(_, resource): (&str, &Node)| resource.get("Type").text().is_some_and(|name| name.contains("::"));
+    let is_template =
+        !template.get("AWSTemplateFormatVersion").is_null() || template.get("Resources").entries().any(is_typed);
+    is_template.then_some(template)
+}
+
+pub fn declares(template: &Node, name: &str) -> bool {
+    name == "AWS::StackName" || !template.get("Parameters").get(name).is_null()
+}
+
+pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
+    let all: Vec<_> = templates(inputs).collect();
+    let Some((first, _)) = all.first() else { return };
+    let meta =
+        parts.deployer(parts.meta(Tool::CloudFormation, &first.origin), "CloudFormation", Credentials::default());
+    let context = parts.context;
+    let given = |name: &str| context.variable(name).map(Text::from);
+    let label = |input: &Input| if all.len() > 1 { format!(" in {}", input.path) } else { String::new() };
+    let mut exports = HashMap::new();
+    for _ in 0..EXPORT_HOPS.min(all.len() - 1) {
+        let exported = |(input, root): &(&Input, &Node)| {
+            Template::new(root, &meta.scope, label(input), &given, &exports).exports()
+        };
+        exports = all.iter().flat_map(exported).collect();
+    }
+    for (input, root) in &all {
+        read_resources(&Template::new(root, &meta.scope, label(input), &given, &exports), &meta, parts);
+    }
+}
+
+/// Reads a template that another tool deploys. Its parts have the place of `meta`.
+pub fn read_deployed(root: &Node, parameters: &Node, meta: &Meta, parts: &mut Parts<'_>) {
+    let given = |name: &str| parameters.get(name).text().map(Text::from);
+    let label = format!(" in {}", crate::parts::short_name(meta.origin.address.as_deref().unwrap_or_default()));
+    read_resources(&Template::new(root, &meta.scope, label, &given, &HashMap::new()), meta, parts);
+}
+
+/// Where nothing else shows a cluster or what runs in one, a template's `ClusterName` parameter names it.
+pub fn name_cluster(inputs: &[Input], parts: &mut Parts<'_>) {
+    let stack = &parts.stack;
+    if !(stack.clusters.is_empty() && stack.releases.is_empty() && stack.objects.is_empty()) {
+        return;
+    }
+    let mut parameters = templates(inputs).flat_map(|(_, root)| root.get("Parameters").entries());
+    let Some((key, parameter)) = parameters.find(|(key, _)| names_cluster(key)) else { return };
+    let given = parts.context.variable(key).or(parameter.get("Default").text());
+    let name = given.filter(|name| !name.is_empty()).map_or_else(|| missing_variable(key), Text::from);
+    let open = Some("the cluster's definition, or a snapshot".to_owned());
+    let meta = Meta { open, ..parts.meta(Tool::CloudFormation, &parameter.origin) };
+    parts.stack.clusters.push(cluster_named(meta, &name));
+}
+
+fn templates(inputs: &[Input]) -> impl Iterator<Item = (&Input, &Node)> {
+    inputs.iter().filter_map(|input| match &input.content {
+        Content::Template(root) => Some((input, root)),
+        _ => None,
+    })
+}
+
+fn read_resources(template: &Template<'_>, base: &Meta, parts: &mut Parts<'_>) {
+    let resources = template.root.get("Resources");
+    let mut base = base.clone();
+    if !resources.is_map() {
+        parts.unreadable("the template has no Resources", "add them, or leave the file out", &template.root.origin);
+    }
+    for (name, written) in resources.entries().filter(|(id, _)| id.starts_with("Fn::")) {
+        let needs = "the processed template: aws cloudformation get-template --template-stage Processed";
+        parts.unreadable(&format!("the resources of {name} were not read"), needs, &written.origin);
+        base.open = Some(needs.to_owned());
+    }
+    let mut handed_on = Vec::new();
+    for (id, written) in resources.entries().filter(|(id, _)| !id.starts_with("Fn::")) {
+        let origin = written.origin.or(&base.origin);
+        let origin = if origin.address.is_some() { origin } else { origin.with_address(id) };
+        let mut meta = Meta { origin, ..base.clone() };
+        let kind = parts.required(&meta, written, "Type");
+        match written.get("Condition").text().map_or(Truth::Yes, |name| template.condition(name)) {
+            Truth::No => continue,
+            Truth::Unknown(hole) => meta.uncertain = Some(hole),
+            Truth::Yes => {}
+        }
+        if kind.as_str() == "AWS::CloudFormation::Stack" {
+            handed_on.push((id, template.evaluate(written.at("Properties.Parameters"))));
+        }
+        let Some(reader) = reader(&kind) else { continue };
+        let mut properties = template.evaluate(written.get("Properties"));
+        if !(properties.is_map() || properties.is_null() || properties.is_unknown()) {
+            properties = parts.malformed(&meta, "Properties");
+        }
+        reader(&Resource { id, meta, properties, template }, parts);
+    }
+    for (id, parameters) in handed_on {
+        let is_handed = |reference: &str| parameters.entries().any(|(_, value)| value.text() == Some(reference));
+        parts.open_roles(&format!("the template of nested stack {id}"), |role| {
+            is_handed(&role.name) || is_handed(&role.arn)
+        });
+    }
+    parts.stack.undecided.extend(template.take_problems());
+    if template.used_url_suffix() && has_holes(&base.scope.partition) {
+        parts.assume("AWS::URLSuffix is amazonaws.com, as no region is in view");
+    }
+}
+
+fn reader(kind: &str) -> Option<Reader> {
+    iam::reader(kind).or_else(|| eks::reader(kind)).or_else(|| services::reader(kind)).or_else(|| cdk::reader(kind))
+}
+
+impl Resource<'_> {
+    fn get(&self, path: &str) -> &Node {
+        self.properties.at(path)
+    }
+
+    /// What `Fn::GetAtt` gives for it, or with "Ref" what `Ref` does.
+    fn attribute(&self, name: &str) -> Text {
+        self.template.attribute(self.id, name).text().unwrap_or_default().into()
+    }
+}

@@ -1,0 +1,183 @@
+//! Service accounts, Pod Identity associations, add-ons, and the Karpenter that eksctl installs.
+
+use eksplain_iam::Text;
+use eksplain_model::{Located, Meta, PodIdentity, Queue, Release};
+use eksplain_source::Node;
+use serde_json::json;
+
+use super::Config;
+use super::nodes::{CNI_POLICY, NODE_POLICIES};
+use super::roles::{EBS_POLICY, NODE, POD_IDENTITY, SERVICE_ACCOUNT, service_trust};
+use crate::parts::{AddonSettings, queue_url};
+use crate::tree::{either, is_on, located_or, text, with};
+
+const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
+/// The add-ons that eksctl gives a role unasked, with their service accounts and AWS's policies for them.
+const RECOMMENDED: [(&str, &str, &str); 3] = [
+    ("vpc-cni", "aws-node", CNI_POLICY),
+    ("aws-ebs-csi-driver", "ebs-csi-controller-sa", EBS_POLICY),
+    ("aws-efs-csi-driver", "efs-csi-controller-sa", "service-role/AmazonEFSCSIDriverPolicy"),
+];
+
+impl Config<'_, '_> {
+    pub(super) fn service_accounts(&mut self) {
+        for item in self.body.at("iam.serviceAccounts").items() {
+            let name = self.parts.required(&self.meta(item, "iam.serviceAccounts"), item, "metadata.name");
+            let namespace = located_or(item.at("metadata.namespace"), "default", &name.origin);
+            let address = ["service account ", &namespace, "/", &name].concat();
+            let meta = self.meta(item.at("metadata.name"), &address);
+            let subject = [&namespace, ":", item.get("subjectPattern").text().unwrap_or(&name)].concat();
+            let role = Located::of(item.get("attachRoleARN"))
+                .unwrap_or_else(|| self.role(&meta, item, &SERVICE_ACCOUNT, self.irsa_trust(Some(&subject)), &[]));
+            if !is_on(item.get("roleOnly")) {
+                let metadata =
+                    with(item.get("metadata"), &["namespace"], Node::string(namespace.value, namespace.origin));
+                self.service_account(&meta, &metadata, role);
+            }
+        }
+    }
+
+    fn service_account(&mut self, meta: &Meta, metadata: &Node, role: Located) {
+        let metadata = with(metadata, &["annotations", ROLE_ANNOTATION], Node::string(role.value, role.origin));
+        let body = Node::from_json(&json!({"apiVersion": "v1", "kind": "ServiceAccount"}), &meta.origin);
+        self.parts.object(meta, &self.reference(), &with(&body, &["metadata"], metadata));
+    }
+
+    pub(super) fn pod_identities(&mut self) {
+        for item in self.body.at("iam.podIdentityAssociations").items() {
+            let (meta, service_account, role) = self.association(item);
+            let association = PodIdentity {
+                cluster: self.reference(),
+                namespace: self.parts.required(&meta, item, "namespace"),
+                service_account,
+                role,
+                target_role: Located::of(item.get("targetRoleARN")),
+                session_tags_disabled: is_on(item.get("disableSessionTags")),
+                meta,
+            };
+            self.parts.stack.pod_identities.push(association);
+        }
+    }
+
+    /// The service account and its role.
+    fn association(&mut self, item: &Node) -> (Meta, Located, Located) {
+        let field = |key| item.get(key).text().unwrap_or_default();
+        let meta = self.meta(item, &["association ", field("namespace"), "/", field("serviceAccountName")].concat());
+        let service_account = self.parts.required(&meta, item, "serviceAccountName");
+        let role = Located::of(item.get("roleARN")).unwrap_or_else(|| self.pod_role(&meta, item, &[]));
+        (meta, service_account, role)
+    }
+
+    fn pod_role(&mut self, meta: &Meta, item: &Node, policies: &[&str]) -> Located {
+        let trust = service_trust("pods.eks.amazonaws.com", &["sts:AssumeRole", "sts:TagSession"]);
+        self.role(meta, item, &POD_IDENTITY, trust, policies)
+    }
+
+    pub(super) fn addons(&mut self) {
+        for item in self.body.get("addons").items() {
+            let name = self.parts.required(&self.meta(item, "addons"), item, "name").value;
+            let meta = self.meta(item, &["add-on ", &name].concat());
+            let mut settings = AddonSettings {
+                name,
+                version: item.get("version"),
+                role: None,
+                configuration: item.get("configurationValues"),
+                namespace: item.at("namespaceConfig.namespace"),
+                associations: vec![],
+            };
+            self.bind_addon(&meta, item, &mut settings);
+            self.parts.addon(&meta, self.reference(), settings);
+        }
+    }
+
+    /// In eksctl's order: the item's associations, its IRSA settings, default associations, a default IRSA role.
+    fn bind_addon(&mut self, meta: &Meta, item: &Node, settings: &mut AddonSettings<'_>) {
+        for association in item.get("podIdentityAssociations").items() {
+            let (_, service_account, role) = self.association(association);
+            settings.associations.push((service_account, role));
+        }
+        let recommended = RECOMMENDED.iter().find(|(name, ..)| **name == *settings.name);
+        let keys = ["serviceAccountRoleARN", SERVICE_ACCOUNT.managed, SERVICE_ACCOUNT.inline, SERVICE_ACCOUNT.switches];
+        let has_own = keys.iter().any(|key| !item.get(key).is_null());
+        let wants_association = is_on(item.get("useDefaultPodIdentityAssociations"))
+            || is_on(self.body.at("addonsConfig.autoApplyPodIdentityAssociations"));
+        let trust = self.irsa_trust((&*settings.name == "vpc-cni").then_some("kube-system:aws-node"));
+        match recommended {
+            _ if !settings.associations.is_empty() => {}
+            _ if has_own && !self.has_oidc() => {}
+            _ if has_own => {
+                let own = Located::of(item.get("serviceAccountRoleARN"));
+                settings.role = own.or_else(|| Some(self.role(meta, item, &SERVICE_ACCOUNT, trust, &[])));
+            }
+            Some((_, service_account, policy)) if wants_association => {
+                let role = self.pod_role(meta, item, &[policy]);
+                settings.associations.push((Located::new(*service_account, meta.origin.clone()), role));
+            }
+            Some((.., policy)) if self.has_oidc() => {
+                settings.role = Some(self.role(meta, item, &SERVICE_ACCOUNT, trust, &[policy]))
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn karpenter(&mut self) {
+        let item = self.body.get("karpenter");
+        if item.is_null() {
+            return;
+        }
+        let (meta, cluster) = (self.meta(item, "karpenter"), self.cluster.name.clone());
+        let node = |json| Node::from_json(&json, &meta.origin);
+        let named = |key: &str, words: [&str; 3]| node(json!({key: words.concat()}));
+        let policies = Vec::from_iter(NODE_POLICIES.into_iter().chain([CNI_POLICY]));
+        let node_role =
+            self.node_role(&meta, &named(NODE.name, ["eksctl-KarpenterNodeRole-", &cluster, ""]), &policies);
+        self.map_nodes(&node_role);
+        let default_profile = node(json!(["eksctl-KarpenterNodeInstanceProfile-", &cluster].concat()));
+        let profile = text(either(item.get("defaultInstanceProfile"), &default_profile)).unwrap_or_default();
+        self.instance_profile(&meta, profile.clone(), &node_role);
+
+        let controller = named(SERVICE_ACCOUNT.name, ["eksctl-", &cluster, "-iamservice-role"]);
+        let controller = with(&controller, &[SERVICE_ACCOUNT.switches, "Karpenter"], node(json!(true)));
+        let role = self.role(&meta, &controller, &SERVICE_ACCOUNT, self.irsa_trust(Some("karpenter:karpenter")), &[]);
+        let chart_creates_account = is_on(item.get("createServiceAccount"));
+        if !chart_creates_account {
+            self.service_account(&meta, &node(json!({"name": "karpenter", "namespace": "karpenter"})), role.clone());
+        }
+        let mut settings = json!({"clusterName": cluster.as_str(), "clusterEndpoint": self.cluster.endpoint.as_str()});
+        if is_on(item.get("withSpotInterruptionQueue")) {
+            self.interruption_queue(&meta, &cluster);
+            settings["interruptionQueue"] = json!(cluster.as_str());
+        }
+        let version = self.parts.required(&meta, item, "version");
+        if version
+            .trim_start_matches('v')
+            .parse()
+            .is_ok_and(|version: semver::Version| version < semver::Version::new(0, 33, 0))
+        {
+            let queue = settings["interruptionQueue"].clone();
+            let (name, endpoint) = (&settings["clusterName"], &settings["clusterEndpoint"]);
+            settings = json!({"aws": {"clusterName": name, "clusterEndpoint": endpoint, "interruptionQueueName": queue, "defaultInstanceProfile": profile.as_str()}});
+        }
+        let account = json!({"create": chart_creates_account, "name": "karpenter", "annotations": {ROLE_ANNOTATION: role.as_str()}});
+        let values = node(json!({"settings": settings, "serviceAccount": account}));
+        let release = Release {
+            cluster: self.reference(),
+            name: "karpenter".into(),
+            namespace: Located::new("karpenter", meta.origin.clone()),
+            chart: "oci://public.ecr.aws/karpenter/karpenter".into(),
+            repository: None,
+            version: Some(version),
+            values: Node::default(),
+            meta,
+        };
+        self.parts.release(release, &[values]);
+    }
+
+    /// eksctl wires the queue itself, with a policy and rules that the file does not show.
+    fn interruption_queue(&mut self, meta: &Meta, name: &Text) {
+        let (arn, url) = (meta.scope.arn("sqs", name), queue_url(&meta.scope, name));
+        let meta =
+            Meta { open: Some("the stack that eksctl writes for Karpenter, or a snapshot".to_owned()), ..meta.clone() };
+        self.parts.stack.queues.push(Queue { meta, name: name.clone(), arn, url, policy: None, key: None });
+    }
+}

@@ -1,0 +1,197 @@
+//! Tells what a file is from its content.
+
+use std::fmt;
+use std::sync::Arc;
+
+use eksplain_source::{FileId, Files, Node, Origin, Undecided, parse};
+
+use crate::{account_dump, cloudformation, kubernetes, policy_file, pulumi};
+
+/// Completes "eksplain reads Terraform, ...".
+pub const KINDS_READ: &str = "Pulumi previews, exports and stack settings, CloudFormation templates, Kubernetes \
+    manifests, eksctl configurations, kubeconfig files, IAM policies, and the output of \
+    `aws iam get-account-authorization-details`";
+
+/// A file of a known kind, parsed.
+#[derive(Debug)]
+pub struct Input {
+    pub(crate) path: String,
+    /// Absent for what is never shown.
+    pub(crate) text: Option<Arc<str>>,
+    pub(crate) origin: Origin,
+    pub(crate) content: Content,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    PulumiState,
+    PulumiSettings,
+    CloudFormation,
+    Kubernetes,
+    Eksctl,
+    Kubeconfig,
+    AccountDump,
+    Policy,
+}
+
+#[derive(Debug)]
+pub(crate) enum Content {
+    PulumiState(pulumi::State),
+    PulumiSettings(Node),
+    Template(Node),
+    Manifests(Vec<Node>),
+    Kustomization(Node),
+    ClusterConfigs(Vec<Node>),
+    Kubeconfig(Node),
+    AccountDump(Node),
+    Policy(Node),
+    Unreadable(Undecided),
+}
+
+/// Why a file is not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Skipped {
+    #[error("it is of no kind that eksplain reads")]
+    Unrelated,
+    #[error("it is a template: render it first, as with `helm template`")]
+    Template,
+    #[error("it is a trust or resource policy, and nothing says whose")]
+    ResourcePolicy,
+}
+
+/// Whether a file that a walk comes across is worth opening. One that the user names is, whatever its name.
+pub fn may_hold_input(file_name: &str) -> bool {
+    let name = file_name.to_ascii_lowercase();
+    [".yaml", ".yml", ".json", ".template"].iter().any(|extension| name.ends_with(extension))
+        || name.starts_with("kubeconfig")
+        || name.ends_with(".kubeconfig")
+}
+
+impl Input {
+    /// `path` is the one to show. A file that looks like a known kind and does not parse is an input too, and leaves
+    /// the stack undecided.
+    pub fn recognise(path: &str, text: String, files: &Files) -> Result<Self, Skipped> {
+        if let Some(state) = pulumi::recognise_state(path, &text, files) {
+            let content = state.map_or_else(Content::Unreadable, Content::PulumiState);
+            let (path, origin) = (path.to_owned(), Origin::default());
+            return Ok(Self { path, text: None, origin, content, kind: Kind::PulumiState });
+        }
+        let name = file_name(path);
+        let likely = likely_kind(name, &text).ok_or(Skipped::Unrelated)?;
+        if likely == Kind::Kubernetes && is_chart_template(path, &text) {
+            return Err(Skipped::Template);
+        }
+        let text: Arc<str> = text.into();
+        let file = files.add_text(path, Arc::clone(&text));
+        let (kind, content) = match policy_file::parse_file(&text, file) {
+            Ok(parsed) => classify(path, likely, parsed, file)?,
+            Err(_) if has_template_syntax(&text) => return Err(Skipped::Template),
+            Err(error) => (likely, Content::Unreadable(error.undecided(path))),
+        };
+        Ok(Self { path: path.to_owned(), text: Some(text), origin: Origin::in_file(file), content, kind })
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub(crate) fn file_name(&self) -> &str {
+        file_name(&self.path)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::PulumiState => "Pulumi preview or state",
+            Self::PulumiSettings => "Pulumi settings",
+            Self::CloudFormation => "CloudFormation template",
+            Self::Kubernetes => "Kubernetes manifests",
+            Self::Eksctl => "eksctl configuration",
+            Self::Kubeconfig => "kubeconfig",
+            Self::AccountDump => "account dump",
+            Self::Policy => "IAM policy",
+        })
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// A guess from words alone, which spares parsing what cannot be an input.
+fn likely_kind(name: &str, text: &str) -> Option<Kind> {
+    let has = |word| text.contains(word);
+    Some(match () {
+        () if pulumi::is_settings_name(name) => Kind::PulumiSettings,
+        () if is_kustomization_name(name) => Kind::Kubernetes,
+        () if has("RoleDetailList") => Kind::AccountDump,
+        () if has("AWSTemplateFormatVersion") || (has("Resources") && (has("AWS::") || has("Custom::"))) => {
+            Kind::CloudFormation
+        }
+        () if has("apiVersion") && has("kind") => Kind::Kubernetes,
+        () if has("contexts") && has("clusters") && has("users") => Kind::Kubeconfig,
+        () if has("Effect") && has("Action") => Kind::Policy,
+        () => return None,
+    })
+}
+
+fn is_kustomization_name(name: &str) -> bool {
+    matches!(name, "kustomization.yaml" | "kustomization.yml" | "Kustomization")
+}
+
+fn is_chart_template(path: &str, text: &str) -> bool {
+    let in_templates = path.split('/').any(|folder| folder == "templates");
+    in_templates
+        && text.contains("{{")
+        && [".Values", ".Release", ".Chart", "include \""].iter().any(|word| text.contains(word))
+}
+
+/// Go's, Jinja's or Terraform's. What CloudFormation and aws-auth write in double braces is not, nor is `${..}` in quotes.
+fn has_template_syntax(text: &str) -> bool {
+    let own = ["resolve:", "EC2PrivateDNSName", "SessionName", "AccountID", "AccessKeyID"];
+    text.split("{{").skip(1).any(|after| !own.iter().any(|word| after.starts_with(word)))
+        || ["{% ", "{%-", "%{ ", "%{~", "%{if", "%{for", "${jsonencode(", "${indent(", "${yamlencode(", "\": ${"]
+            .iter()
+            .any(|mark| text.contains(mark))
+}
+
+fn classify(path: &str, likely: Kind, parsed: parse::Parsed, file: FileId) -> Result<(Kind, Content), Skipped> {
+    let first = parsed.documents.first().cloned().unwrap_or_default();
+    let group = |node: &Node, group| node.get("apiVersion").text().is_some_and(|version| version.starts_with(group));
+    if likely == Kind::PulumiSettings {
+        return Ok((likely, Content::PulumiSettings(first)));
+    }
+    if is_kustomization_name(file_name(path)) && !group(&first, "kustomize.toolkit.fluxcd.io/") {
+        return Ok((Kind::Kubernetes, Content::Kustomization(first)));
+    }
+    if account_dump::is_dump(&first) {
+        return Ok((Kind::AccountDump, Content::AccountDump(first)));
+    }
+    if let Some(template) = cloudformation::template_in(&first) {
+        return Ok((Kind::CloudFormation, Content::Template(template)));
+    }
+    if first.get("kind").text().is_none_or(|kind| kind == "Config") && first.entries().any(|(key, _)| key == "contexts")
+    {
+        return Ok((Kind::Kubeconfig, Content::Kubeconfig(first)));
+    }
+    if parsed.documents.iter().any(|document| group(document, "eksctl.io/")) {
+        return Ok((Kind::Eksctl, Content::ClusterConfigs(parsed.documents)));
+    }
+    if parsed.documents.iter().flat_map(Node::items).any(kubernetes::is_object) {
+        return Ok((Kind::Kubernetes, Content::Manifests(parsed.documents)));
+    }
+    match policy_file::unwrap(parsed, path, file) {
+        Ok(policy) if policy_file::names_principals(&policy) => Err(Skipped::ResourcePolicy),
+        Ok(policy) => Ok((Kind::Policy, Content::Policy(policy))),
+        Err(error) if error.remedy == policy_file::NOT_A_POLICY => Err(Skipped::Unrelated),
+        Err(error) => {
+            Ok((Kind::Policy, Content::Unreadable(Undecided::unreadable(error.message, error.remedy, error.origin))))
+        }
+    }
+}

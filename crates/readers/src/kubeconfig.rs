@@ -1,0 +1,132 @@
+//! kubeconfig files, and the kubeconfig that a Pulumi provider is given.
+
+use eksplain_iam::Text;
+use eksplain_model::{Client, ClientKind, ClusterRef, Exec, Host, Located, Meta, Token, TokenKind, Tool};
+use eksplain_source::Node;
+
+use crate::parts::Parts;
+use crate::secrets::is_secret_name;
+use crate::tree::{either, text, unknown};
+
+/// Adds a client for each context that leads to EKS.
+pub fn read(config: &Node, parts: &mut Parts<'_>) {
+    let config = parts.secrets.redact(&mark_tokens(config));
+    for context in config.get("contexts").items() {
+        let name = context.get("name");
+        let meta = parts.meta(Tool::Kubernetes, &name.origin.or(&context.origin));
+        let mut client = blank(meta, ClientKind::Kubeconfig, format!("context {}", name.text().unwrap_or_default()));
+        configure(&mut client, &config, context, parts);
+        if leads_to_eks(&client) {
+            parts.stack.clients.push(client);
+        }
+    }
+}
+
+/// A client of which nothing is known yet.
+pub fn blank(meta: Meta, kind: ClientKind, name: String) -> Client {
+    Client {
+        meta,
+        kind,
+        name,
+        oldest: None,
+        newest: None,
+        cluster: ClusterRef::default(),
+        host: Host::Configured,
+        token: None,
+        exec: None,
+        unseen: None,
+        remote: None,
+    }
+}
+
+/// Sets a client up from the named context, or else the current one.
+pub fn configure_from(client: &mut Client, config: &Node, context: &Node, parts: &mut Parts<'_>) {
+    let config = parts.secrets.redact(&mark_tokens(config));
+    match named(&config, "contexts", either(context, config.get("current-context"))) {
+        Some(context) => configure(client, &config, context, parts),
+        None => client.unseen = Some(format!("the kubeconfig context that {} uses", client.name)),
+    }
+}
+
+fn named<'a>(config: &'a Node, list: &str, name: &Node) -> Option<&'a Node> {
+    config.get(list).items().iter().find(|item| item.get("name").text() == name.text())
+}
+
+/// Notes which tokens are EKS's, which is all that is kept of them.
+fn mark_tokens(config: &Node) -> Node {
+    let mark = |_: &str, user: &Node| {
+        let is_eks = user.at("user.token").text().is_some_and(|token| token.starts_with("k8s-aws-v1."));
+        Some(crate::tree::with(user, &[SIGNED_FOR_EKS], Node::string(is_eks.to_string(), user.origin.clone())))
+    };
+    crate::tree::with(config, &["users"], crate::tree::map_children(config.get("users"), mark))
+}
+
+const SIGNED_FOR_EKS: &str = "signed for EKS";
+
+fn configure(client: &mut Client, config: &Node, context: &Node, parts: &mut Parts<'_>) {
+    let cluster_name = context.at("context.cluster");
+    let server = named(config, "clusters", cluster_name).and_then(|cluster| text(cluster.at("cluster.server")));
+    client.cluster = ClusterRef { name: text(cluster_name).filter(|name| name.starts_with("arn:")), endpoint: server };
+    let Some(entry) = named(config, "users", context.at("context.user")) else {
+        client.unseen = Some(format!("the kubeconfig file that defines the user of {}", client.name));
+        return;
+    };
+    let user = entry.get("user");
+    let token = either(user.get("token"), user.get("tokenFile"));
+    client.token = text(token).map(|_| Token {
+        origin: token.origin.clone(),
+        kind: if crate::tree::is_on(entry.get(SIGNED_FOR_EKS)) { TokenKind::Stored } else { TokenKind::Other },
+        signer: None,
+        cluster: None,
+        signed_at: None,
+    });
+    client.exec = user.get("exec").is_map().then(|| exec(&client.meta, user.get("exec"), parts));
+    if user.is_unknown() || user.get("exec").is_unknown() {
+        client.unseen = Some(format!("the user in the kubeconfig of {}", client.name));
+    }
+    if client.cluster.name.is_none() {
+        client.cluster.name = client.exec.as_ref().and_then(signed_cluster);
+    }
+}
+
+fn exec(meta: &Meta, exec: &Node, parts: &mut Parts<'_>) -> Exec {
+    let mut args = Vec::new();
+    let mut after_secret_flag = false;
+    for arg in exec.get("args").items() {
+        let written = arg.text().unwrap_or_default();
+        let flag = written.strip_prefix("--").map(|flag| flag.split('=').next().unwrap_or(flag));
+        let is_secret_flag = flag.is_some_and(is_secret_name);
+        let is_secret = after_secret_flag || (is_secret_flag && written.contains('='));
+        after_secret_flag = is_secret_flag && !is_secret;
+        args.extend(if is_secret { Located::of(&parts.secrets.hide("argument", arg)) } else { Located::of(arg) });
+    }
+    let variable = |pair: &Node| {
+        let value = pair.get("value");
+        Some((text(pair.get("name"))?, Located::new(value.text().unwrap_or_default(), value.origin.or(&pair.origin))))
+    };
+    let command = Located::of(exec.get("command")).or_else(|| Located::of(&unknown("the exec command", &meta.origin)));
+    Exec {
+        origin: exec.origin.clone(),
+        api_version: Located::of(exec.get("apiVersion")),
+        command: command.unwrap_or_default(),
+        args,
+        env: exec.get("env").items().iter().filter_map(variable).collect(),
+        provided: None,
+    }
+}
+
+fn signed_cluster(exec: &Exec) -> Option<Text> {
+    let names_it = |pair: &&[Located]| matches!(pair[0].as_str(), "--cluster-name" | "-i");
+    exec.args.windows(2).find(names_it).map(|pair| pair[1].value.clone())
+}
+
+fn leads_to_eks(client: &Client) -> bool {
+    let signs = |exec: &Exec| {
+        exec.command.contains("aws")
+            || exec.command.contains("eksplain")
+            || exec.args.iter().any(|arg| arg.as_str() == "eks")
+    };
+    client.cluster.endpoint.as_ref().is_some_and(|server| server.contains(".eks."))
+        || client.exec.as_ref().is_some_and(signs)
+        || client.token.as_ref().is_some_and(|token| token.kind == TokenKind::Stored)
+}

@@ -1,0 +1,109 @@
+//! Kubernetes manifests, and the Helm releases that Argo CD's and Flux's objects stand for.
+
+mod argo;
+mod flux;
+mod kustomize;
+
+use eksplain_model::{ClusterRef, Meta, Object, Tool};
+use eksplain_source::{Node, Value};
+
+use crate::input::{Content, Input};
+use crate::parts::Parts;
+use crate::placeholders;
+use crate::secrets::Secrets;
+use crate::tree::{map_children, with};
+
+/// Kinds that say nothing about identity, and are often large or many.
+const DROPPED: [&str; 3] = ["CustomResourceDefinition", "Event", "SealedSecret"];
+/// Kinds whose `{{ .. }}` is filled in at run time, and is no sign of a template.
+const KEEP_BRACES: [&str; 2] = ["ConfigMap", "StorageClass"];
+
+pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
+    let overlays = kustomize::Overlays::new(inputs);
+    overlays.report(inputs, parts);
+    let base = parts.meta(Tool::Kubernetes, &Default::default());
+    for input in inputs.iter().filter(|input| !overlays.rewrites(input)) {
+        let Content::Manifests(documents) = &input.content else { continue };
+        let has = |mark| input.text.as_ref().is_some_and(|text| text.contains(mark));
+        let (has_variables, has_braces) = (has("${"), has("{{"));
+        for body in documents.iter().flat_map(objects_in) {
+            let mut body = if has_variables { parts.fill(body, &base.scope) } else { body.clone() };
+            if has_braces && !KEEP_BRACES.contains(&kind(&body)) {
+                body = placeholders::fill_braces(&body);
+            }
+            if let Some(namespace) = overlays.namespace(input) {
+                body = with(&body, &["metadata", "namespace"], namespace.clone());
+            }
+            let meta = Meta { origin: body.get("kind").origin.clone().with_address(address(&body)), ..base.clone() };
+            parts.object(&meta, &ClusterRef::default(), &body);
+        }
+    }
+    read_releases(parts);
+}
+
+/// Objects of every reader count, since Pulumi and CDK install Applications too.
+fn read_releases(parts: &mut Parts<'_>) {
+    let objects = std::mem::take(&mut parts.stack.objects);
+    let sources = flux::Sources::new(&objects);
+    for object in &objects {
+        match (group(object), object.kind()) {
+            ("argoproj.io", "Application") => argo::read(object, &object.body, parts),
+            ("argoproj.io", "ApplicationSet") => argo::read(object, object.body.at("spec.template"), parts),
+            ("helm.toolkit.fluxcd.io", "HelmRelease") => flux::read(object, &sources, parts),
+            _ => {}
+        }
+    }
+    // Their values may be strings that hold secrets, and the releases now stand for them.
+    let stands_for_release = |object: &Object| matches!(group(object), "argoproj.io" | "helm.toolkit.fluxcd.io");
+    parts.stack.objects =
+        objects.into_iter().filter(|object| !stands_for_release(object) || object.kind() == "Rollout").collect();
+}
+
+pub fn is_object(node: &Node) -> bool {
+    matches!((&node.get("apiVersion").value, &node.get("kind").value), (Value::String(_), Value::String(_)))
+}
+
+/// The objects in a document: itself, or the items of a list or of a `List` kind.
+pub fn objects_in(document: &Node) -> Vec<&Node> {
+    match (&document.value, &document.get("items").value) {
+        (Value::List(items), _) => items.iter().flat_map(objects_in).collect(),
+        (_, Value::List(items)) if kind(document).ends_with("List") => items.iter().flat_map(objects_in).collect(),
+        _ => Vec::from_iter(is_object(document).then_some(document)),
+    }
+}
+
+/// An object without its secrets and what the API server adds. Nothing is left of a Secret.
+pub fn cleaned(body: &Node, secrets: &mut Secrets) -> Option<Node> {
+    if kind(body) == "Secret" {
+        for (key, value) in body.get("data").entries().chain(body.get("stringData").entries()) {
+            secrets.hide(key, value);
+        }
+        return None;
+    }
+    let without = |node: &Node, dropped: &str| map_children(node, |key, child| (key != dropped).then(|| child.clone()));
+    let metadata = |metadata: &Node| {
+        map_children(metadata, |key, child| match key {
+            "managedFields" => None,
+            "annotations" => Some(without(child, "kubectl.kubernetes.io/last-applied-configuration")),
+            _ => Some(child.clone()),
+        })
+    };
+    let part = |key: &str, child: &Node| match key {
+        "status" => None,
+        "metadata" => Some(metadata(child)),
+        _ => Some(secrets.redact(child)),
+    };
+    (!DROPPED.contains(&kind(body))).then(|| map_children(body, part))
+}
+
+fn kind(body: &Node) -> &str {
+    body.get("kind").text().unwrap_or_default()
+}
+
+fn group(object: &Object) -> &str {
+    object.api_version().split('/').next().unwrap_or_default()
+}
+
+fn address(body: &Node) -> String {
+    eksplain_iam::text::shown(&format!("{}/{}", kind(body), body.at("metadata.name").text().unwrap_or_default()))
+}

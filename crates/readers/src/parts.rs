@@ -1,0 +1,291 @@
+//! The stack under construction, with the steps that all readers share.
+
+use std::collections::HashSet;
+
+use eksplain_iam::text::{has_holes, shown};
+use eksplain_iam::{Arn, HoleKind, Text};
+use eksplain_model::{
+    Addon, Ambient, Attached, Attachment, AuthMode, Cluster, ClusterRef, Credentials, Deployer, Document, Located,
+    Meta, Object, PodIdentity, Release, Role, Scope, ServiceLinkedRole, Stack, Tool, helm, last_segment,
+};
+use eksplain_source::{Assumption, Files, Node, Origin, Undecided, Value, parse};
+
+use crate::secrets::Secrets;
+use crate::tree::{located_or, unknown};
+use crate::{Context, kubernetes, placeholders};
+
+pub struct Parts<'a> {
+    pub stack: Stack,
+    pub context: &'a Context<'a>,
+    /// What the flags say, completed by what the inputs read so far show.
+    pub ambient: Ambient,
+    pub secrets: Secrets,
+    /// The names of roles that may get a policy which is not seen to be theirs, each with the fact that would tell.
+    pub unsure_of: Vec<(Text, String)>,
+}
+
+/// An add-on in the terms that every tool shares.
+pub struct AddonSettings<'a> {
+    pub name: Text,
+    pub version: &'a Node,
+    pub role: Option<Located>,
+    pub configuration: &'a Node,
+    pub namespace: &'a Node,
+    /// Service accounts, each with its role.
+    pub associations: Vec<(Located, Located)>,
+}
+
+impl<'a> Parts<'a> {
+    pub fn new(context: &'a Context<'a>) -> Self {
+        let (stack, secrets, unsure_of) = Default::default();
+        Self { stack, context, ambient: context.ambient.clone(), secrets, unsure_of }
+    }
+
+    pub fn files(&self) -> &'a Files {
+        self.context.loader.files()
+    }
+
+    /// For a part of an input that does not say where it is applied.
+    pub fn meta(&self, tool: Tool, origin: &Origin) -> Meta {
+        Meta { origin: origin.clone(), scope: self.ambient.scope(None), tool, ..Meta::default() }
+    }
+
+    /// Inputs that are read later, and say nothing else, are applied here too.
+    pub fn learn(&mut self, scope: &Scope) {
+        let fill = |slot: &mut Option<String>, text: &Text| *slot = slot.take().or(text.known().map(str::to_owned));
+        fill(&mut self.ambient.account, &scope.account);
+        fill(&mut self.ambient.fallback_region, &scope.region);
+        fill(&mut self.ambient.fallback_partition, &scope.partition);
+    }
+
+    /// Adds a deployer, and gives the `Meta` that its parts start from.
+    pub fn deployer(&mut self, meta: Meta, name: &str, credentials: Credentials) -> Meta {
+        let base = Meta { deployer: Some(self.stack.deployers.len()), ..meta.clone() };
+        let identity = credentials.identity(&meta.scope);
+        self.stack.deployers.push(Deployer { meta, name: name.to_owned(), credentials, identity });
+        base
+    }
+
+    pub fn assume(&mut self, text: &str) {
+        if self.stack.assumptions.iter().all(|assumption| assumption.0 != text) {
+            self.stack.assumptions.push(Assumption(text.to_owned()));
+        }
+    }
+
+    pub fn unreadable(&mut self, message: &str, needs: &str, origin: &Origin) {
+        self.stack.undecided.push(Undecided::unreadable(shown(message), needs, origin.clone()));
+    }
+
+    /// A scalar that the tool insists on. Without it the part is malformed, and the value a hole.
+    pub fn required(&mut self, meta: &Meta, holder: &Node, key: &str) -> Located {
+        Located::of(holder.at(key)).or_else(|| Located::of(&self.malformed(meta, key))).unwrap_or_default()
+    }
+
+    /// Records that a property is absent or of the wrong shape, and gives the unknown value that stands for it.
+    pub fn malformed(&mut self, meta: &Meta, key: &str) -> Node {
+        let name = meta.origin.address.as_deref().map_or("this resource", short_name);
+        self.unreadable(&format!("{name} has no valid {key}"), &format!("set its {key}"), &meta.origin);
+        unknown(format!("a valid {key} of {name}"), &meta.origin)
+    }
+
+    /// The tree of a value that may be written as a string of JSON or YAML. `what` names it for people.
+    pub fn decoded(&mut self, node: &Node, what: &str) -> Node {
+        let Value::String(text) = &node.value else { return node.clone() };
+        match parse::embedded(self.files(), node) {
+            Ok(parsed) => match parsed.into_first() {
+                Node { value: Value::String(_), .. } if has_holes(text) => unknown(what, &node.origin),
+                decoded => Node { origin: node.origin.clone(), ..decoded },
+            },
+            Err(error) => {
+                // A hole may stand for any syntax, so the text may be right once it is filled.
+                if !has_holes(text) {
+                    self.stack.undecided.push(error.undecided(what));
+                }
+                unknown(what, &node.origin)
+            }
+        }
+    }
+
+    /// The policy under a key, which must be there.
+    pub fn document(&mut self, meta: &Meta, holder: &Node, key: &str) -> Document {
+        self.optional_document(meta, holder, key).unwrap_or_else(|| Document::new(self.malformed(meta, key)))
+    }
+
+    pub fn optional_document(&mut self, meta: &Meta, holder: &Node, key: &str) -> Option<Document> {
+        let name = meta.origin.address.as_deref().map_or("this resource", short_name);
+        let node = self.decoded(holder.get(key), &format!("the {key} of {name}"));
+        match node.value {
+            Value::Null => None,
+            Value::Map(_) | Value::Unknown(_) => Some(Document::new(node)),
+            _ => Some(Document::new(self.malformed(meta, key))),
+        }
+    }
+
+    pub fn attach_inline(&mut self, meta: &Meta, role: &Text, name: Text, document: Document) {
+        let policy = Attached::Inline { name, document };
+        self.stack.attachments.push(Attachment { meta: meta.clone(), role: role.clone(), policy });
+    }
+
+    pub fn attach_managed(&mut self, meta: &Meta, role: &Text, arn: Located) {
+        self.stack.attachments.push(Attachment {
+            meta: meta.clone(),
+            role: role.clone(),
+            policy: Attached::Managed(arn),
+        });
+    }
+
+    /// Adds a manifest, or those of a list, without their secrets.
+    pub fn object(&mut self, meta: &Meta, cluster: &ClusterRef, body: &Node) {
+        for body in kubernetes::objects_in(body) {
+            if let Some(body) = kubernetes::cleaned(body, &mut self.secrets) {
+                self.stack.objects.push(Object { meta: meta.clone(), cluster: cluster.clone(), body });
+            }
+        }
+    }
+
+    /// Adds a release whose values are these layers, merged in order.
+    pub fn release(&mut self, mut release: Release, layers: &[Node]) {
+        release.values = self.secrets.redact(&helm::merge_all(layers, &release.meta.origin));
+        release.version = release.version.filter(|version| !matches!(version.as_str(), "*" | "latest"));
+        self.stack.releases.push(release);
+    }
+
+    pub fn addon(&mut self, meta: &Meta, cluster: ClusterRef, settings: AddonSettings<'_>) {
+        let AddonSettings { name, version, role, configuration, namespace, associations } = settings;
+        let namespace = located_or(namespace, addon_namespace(&name), &meta.origin);
+        self.stack.pod_identities.extend(associations.into_iter().map(|(service_account, role)| PodIdentity {
+            meta: meta.clone(),
+            cluster: cluster.clone(),
+            namespace: namespace.clone(),
+            service_account,
+            role,
+            target_role: None,
+            session_tags_disabled: false,
+        }));
+        let configuration = self.decoded(configuration, &format!("the configuration of add-on {name}"));
+        let configuration = self.secrets.redact(&configuration);
+        let version = Located::of(version).filter(|version| version.as_str() != "latest");
+        self.stack.addons.push(Addon { meta: meta.clone(), cluster, name, version, role, configuration });
+    }
+
+    pub fn service_linked_role(&mut self, meta: &Meta, service: Text, suffix: Option<Text>, arn: Option<Text>) {
+        let name = match &*service {
+            "autoscaling.amazonaws.com" => "AWSServiceRoleForAutoScaling".into(),
+            "spot.amazonaws.com" => "AWSServiceRoleForEC2Spot".into(),
+            _ => Text::hole(HoleKind::Name, format!("the name of the service-linked role of {service}")),
+        };
+        let name = suffix.as_ref().map_or_else(|| name.clone(), |suffix| Text::concat(&[&name, "_", suffix]));
+        let path = ["/aws-service-role/", &service, "/"].concat();
+        let arn = arn.unwrap_or_else(|| named_arn(&meta.scope, "role", Some(&path), &name));
+        self.stack.service_linked_roles.push(ServiceLinkedRole { meta: meta.clone(), service, suffix, arn });
+    }
+
+    /// Fills the `${NAME}`s of a file.
+    pub fn fill(&self, node: &Node, scope: &Scope) -> Node {
+        placeholders::fill(node, scope, |name| self.context.variable(name))
+    }
+
+    /// Marks roles as having policies that are out of view. `needs` is the fact that would show them.
+    pub fn open_roles(&mut self, needs: &str, affected: impl Fn(&Role) -> bool) {
+        for role in self.stack.roles.iter_mut().filter(|role| affected(role)) {
+            role.meta.open.get_or_insert_with(|| needs.to_owned());
+        }
+    }
+
+    pub fn finish(mut self) -> Stack {
+        for (name, needs) in std::mem::take(&mut self.unsure_of) {
+            self.open_roles(&needs, |role| role.name == name);
+        }
+        self.add_referred_roles();
+        let files = self.files();
+        self.secrets.conceal(files);
+        self.stack
+    }
+
+    /// A role that is given policies here, and is made elsewhere, may have others.
+    fn add_referred_roles(&mut self) {
+        let Stack { roles, attachments, .. } = &mut self.stack;
+        let mut names: HashSet<Text> = roles.iter().map(|role| role.name.clone()).collect();
+        for Attachment { meta, role, .. } in attachments.iter() {
+            let name = Text::from(last_segment(role));
+            if names.insert(name.clone()) {
+                let arn =
+                    Arn::parse(role).map_or_else(|| named_arn(&meta.scope, "role", None, &name), |_| role.clone());
+                let open = Some(format!("the definition of role {name}, or an account dump"));
+                roles.push(Role { meta: Meta { open, deployer: None, ..meta.clone() }, name, arn, ..Role::default() });
+            }
+        }
+    }
+}
+
+/// The ARN of a role, policy or instance profile.
+pub fn named_arn(scope: &Scope, kind: &str, path: Option<&str>, name: &str) -> Text {
+    scope.iam_arn(&[kind, path.filter(|path| !path.is_empty()).unwrap_or("/"), name].concat())
+}
+
+/// What an ARN says of where a thing lives, on top of `scope`.
+pub fn scope_of(arn: &str, scope: &Scope) -> Scope {
+    let Some(arn) = Arn::parse(arn) else { return scope.clone() };
+    let pick =
+        |field: &str, otherwise: &Text| if matches!(field, "" | "aws") { otherwise.clone() } else { field.into() };
+    Scope {
+        partition: arn.partition.into(),
+        account: pick(arn.account, &scope.account),
+        region: pick(arn.region, &scope.region),
+    }
+}
+
+/// The DNS suffix of the partition, which is AWS's usual one while that is not known.
+pub fn dns_suffix(scope: &Scope) -> &'static str {
+    eksplain_iam::data::partition(&scope.partition).map_or("amazonaws.com", |partition| partition.dns_suffix)
+}
+
+pub fn queue_url(scope: &Scope, name: &str) -> Text {
+    Text::concat(&["https://sqs.", &scope.region, ".", dns_suffix(scope), "/", &scope.account, "/", name])
+}
+
+pub fn without_scheme(url: &str) -> Text {
+    url.strip_prefix("https://").unwrap_or(url).into()
+}
+
+/// A cluster that is still to be made, or of which only the name is known.
+pub fn cluster_named(meta: Meta, name: &Text) -> Cluster {
+    let Scope { region, .. } = &meta.scope;
+    let id = Text::hole(HoleKind::Generated, format!("the id of cluster {name}"));
+    let suffix = dns_suffix(&meta.scope);
+    Cluster {
+        name: name.clone(),
+        arn: meta.scope.arn("eks", &["cluster/", name].concat()),
+        endpoint: Text::concat(&["https://", &id, ".", region, ".eks.", suffix]),
+        issuer: Text::concat(&["oidc.eks.", region, ".", suffix, "/id/", &id]),
+        meta,
+        ..Cluster::default()
+    }
+}
+
+/// `default` stands for a mode that is not set.
+pub fn auth_mode(mode: &Node, default: AuthMode, holder: &Origin) -> Option<Located<AuthMode>> {
+    let value = mode.text().filter(|text| !text.is_empty()).map_or(Some(default), AuthMode::parse)?;
+    Some(Located { value, origin: mode.origin.or(holder) })
+}
+
+/// The cluster that an Auto Scaling group's tags tie it to.
+pub fn tagged_cluster(tags: &[(Text, Text)]) -> Option<ClusterRef> {
+    tags.iter().find_map(|(key, _)| key.strip_prefix("kubernetes.io/cluster/")).map(ClusterRef::named)
+}
+
+/// The name at the end of a URN. Any other address is its own.
+pub fn short_name(address: &str) -> &str {
+    address.strip_prefix("urn:pulumi:").and_then(|urn| urn.splitn(4, "::").nth(3)).unwrap_or(address)
+}
+
+/// Where EKS installs an add-on unless told otherwise.
+fn addon_namespace(name: &str) -> &'static str {
+    match name {
+        "amazon-cloudwatch-observability" => "amazon-cloudwatch",
+        "external-dns" => "external-dns",
+        "cert-manager" => "cert-manager",
+        "adot" => "opentelemetry-operator-system",
+        _ => "kube-system",
+    }
+}

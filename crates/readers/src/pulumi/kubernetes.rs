@@ -1,0 +1,41 @@
+//! The resources of pulumi-kubernetes. A Chart's objects are resources of their own, so only a Release has values.
+
+use std::collections::HashMap;
+
+use eksplain_model::{ClusterRef, Release};
+use eksplain_source::Node;
+
+use super::program::Resource;
+use crate::parts::Parts;
+use crate::tree::{located_or, text, with};
+
+pub fn read(resource: &Resource<'_>, clusters: &HashMap<&str, ClusterRef>, parts: &mut Parts<'_>) {
+    let (meta, provider) = (&resource.meta, resource.recorded.provider.as_str());
+    let cluster = clusters.get(provider).cloned().unwrap_or_default();
+    let provider = resource.program.find(provider);
+    let namespace = provider.and_then(|provider| super::program::known(provider.inputs.get("namespace")));
+    if resource.kind() != "kubernetes:helm.sh/v3:Release" {
+        let body = match namespace.filter(|_| resource.get("metadata.namespace").is_null()) {
+            Some(name) => {
+                with(&resource.properties, &["metadata", "namespace"], Node::string(name, meta.origin.clone()))
+            }
+            None => resource.properties.clone(),
+        };
+        return parts.object(meta, &cluster, &body);
+    }
+    let release = Release {
+        meta: meta.clone(),
+        cluster,
+        name: text(resource.get("name")).unwrap_or_else(|| resource.names().name()),
+        namespace: located_or(resource.get("namespace"), namespace.unwrap_or("default"), &meta.origin),
+        chart: resource.required("chart", parts).value,
+        repository: text(resource.get("repositoryOpts.repo")),
+        version: resource.located("version"),
+        values: Node::default(),
+    };
+    let what = format!("the valueYamlFiles of {}", resource.name());
+    let mut layers: Vec<_> =
+        resource.get("valueYamlFiles").items().iter().map(|file| parts.decoded(file, &what)).collect();
+    layers.push(resource.get("values").clone());
+    parts.release(release, &layers);
+}

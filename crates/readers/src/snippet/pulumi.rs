@@ -1,0 +1,95 @@
+//! Changes as Pulumi TypeScript. A program's variables are not in view, so they are named after the resources.
+
+use eksplain_iam::Text;
+use eksplain_model::{Change, ClusterRef, Stack, Tool, last_segment};
+use serde_json::{Value as Json, json};
+
+use super::{admin_policy, document, exec, nested, own_name, pascal_case, role_name};
+
+pub fn code(change: &Change, stack: &Stack) -> Option<String> {
+    let of_role =
+        |role: &str, output| stack.role(role).and_then(|role| output_of(own_name(&role.meta, Tool::Pulumi)?, output));
+    let role = |reference: &str| of_role(reference, "name").unwrap_or_else(|| literal(&role_name(stack, reference)));
+    let principal = |reference: &str| of_role(reference, "arn").unwrap_or_else(|| literal(reference));
+    let cluster = |name: &Text| {
+        let own = stack.cluster(&ClusterRef::named(name.clone())).and_then(|found| own_name(&found.meta, Tool::Pulumi));
+        own.and_then(|own| output_of(own, "name")).unwrap_or_else(|| literal(last_segment(name)))
+    };
+    Some(match change {
+        Change::AllowRole { role: name, statements } => {
+            let policy = format!("JSON.stringify({})", pretty(&document(statements)));
+            resource("iam.RolePolicy", "missing-permissions", &[("role", role(name)), ("policy", policy)])
+        }
+        Change::AttachPolicy { role: name, policy_arn } => {
+            let arguments = [("role", role(name)), ("policyArn", literal(policy_arn))];
+            resource("iam.RolePolicyAttachment", last_segment(policy_arn), &arguments)
+        }
+        Change::AllowOnKey { statements, .. } => {
+            format!("// Add to the statements of the key's policy:\n{}", pretty(&json!(statements)))
+        }
+        Change::AddGrant { key, grantee, operations } => {
+            let operations = json!(operations).to_string();
+            resource(
+                "kms.Grant",
+                "key-use",
+                &[("keyId", literal(key)), ("granteePrincipal", principal(grantee)), ("operations", operations)],
+            )
+        }
+        Change::SetHelmValue { path, value, .. } => format!("values: {},", pretty(&nested(path, value))),
+        Change::AppendExecArgs { args, .. } => credential_options(args)?,
+        Change::UseExec { cluster, region, role, .. } => {
+            format!(
+                "// The user of the provider's kubeconfig:\nexec: {},",
+                pretty(&exec(cluster, region, role.as_ref()))
+            )
+        }
+        Change::AddAccessEntry { cluster: name, principal: arn, kind } => {
+            let who = [("clusterName", cluster(name)), ("principalArn", principal(arn))];
+            let entry = resource("eks.AccessEntry", "entry", &[&who[..], &[("type", literal(kind))]].concat());
+            let rights = [
+                ("policyArn", literal(&admin_policy(&stack.scope().partition))),
+                ("accessScope", "{ type: \"cluster\" }".to_owned()),
+            ];
+            let admin = (*kind == "STANDARD")
+                .then(|| resource("eks.AccessPolicyAssociation", "admin", &[who, rights].concat()));
+            [entry].into_iter().chain(admin).collect::<Vec<_>>().join("\n")
+        }
+        Change::AddAddon { cluster: name, name: addon } => {
+            resource("eks.Addon", addon, &[("clusterName", cluster(name)), ("addonName", literal(addon))])
+        }
+        Change::Replace { .. } => return None,
+    })
+}
+
+/// pulumi-eks takes no arguments for its command, only these two options.
+fn credential_options(args: &[Text]) -> Option<String> {
+    let option = |pair: &[Text]| match pair {
+        [flag, value] if matches!(flag.as_str(), "--role-arn" | "--role") => {
+            Some(format!("roleArn: {}", literal(value)))
+        }
+        [flag, value] if flag.as_str() == "--profile" => Some(format!("profileName: {}", literal(value))),
+        _ => None,
+    };
+    let options: Vec<_> = args.chunks(2).map(option).collect::<Option<_>>()?;
+    Some(format!("// In the arguments of eks.Cluster:\nproviderCredentialOpts: {{ {} }},", options.join(", ")))
+}
+
+fn resource(kind: &str, name: &str, arguments: &[(&str, String)]) -> String {
+    let lines: String =
+        arguments.iter().map(|(key, value)| format!("  {key}: {},\n", value.replace('\n', "\n  "))).collect();
+    format!("new aws.{kind}({}, {{\n{lines}}});", literal(name))
+}
+
+fn output_of(resource: &str, output: &str) -> Option<String> {
+    let name = pascal_case(resource);
+    let first = name.get(..1).filter(|first| first.chars().all(|c| c.is_ascii_alphabetic()))?;
+    Some(format!("{}{}.{output}", first.to_ascii_lowercase(), &name[1..]))
+}
+
+fn literal(text: &str) -> String {
+    Json::from(text).to_string()
+}
+
+fn pretty(tree: &Json) -> String {
+    format!("{tree:#}")
+}

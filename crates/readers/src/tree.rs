@@ -1,0 +1,86 @@
+//! Small tools for the trees that readers take apart and put together.
+
+use std::sync::Arc;
+
+use eksplain_iam::{HoleKind, Text};
+use eksplain_model::Located;
+use eksplain_source::{Map, Node, Origin, Value};
+
+/// `needs` names the missing fact.
+pub fn unknown(needs: impl Into<String>, origin: &Origin) -> Node {
+    Node::new(Value::Unknown(Text::hole(HoleKind::Any, needs).into()), origin.clone())
+}
+
+/// A scalar that is set and not empty.
+pub fn text(node: &Node) -> Option<Text> {
+    node.text().filter(|text| !text.is_empty()).map(Text::from)
+}
+
+/// The scalars of a list.
+pub fn all_located(list: &Node) -> Vec<Located> {
+    list.items().iter().filter_map(Located::of).collect()
+}
+
+/// A scalar, or a default at the place of what holds it.
+pub fn located_or(node: &Node, default: &str, holder: &Origin) -> Located {
+    Located::of(node).unwrap_or_else(|| Located::new(default, holder.clone()))
+}
+
+/// `first`, unless it is absent.
+pub fn either<'a>(first: &'a Node, second: &'a Node) -> &'a Node {
+    if first.is_null() { second } else { first }
+}
+
+pub fn is_on(node: &Node) -> bool {
+    node.flag() == Some(true)
+}
+
+pub fn pairs(map: &Node) -> Vec<(Text, Text)> {
+    map.entries().filter_map(|(key, value)| Some((key.into(), value.text()?.into()))).collect()
+}
+
+/// Tags written as a list of maps.
+pub fn listed_pairs(list: &Node, key: &str, value: &str) -> Vec<(Text, Text)> {
+    let pair = |item: &Node| Some((text(item.get(key))?, text(item.get(value)).unwrap_or_default()));
+    list.items().iter().filter_map(pair).collect()
+}
+
+/// Rebuilds a list or map from what `child` makes of each value, given its key, or "" in a list. `None` drops it.
+pub fn map_children(node: &Node, mut child: impl FnMut(&str, &Node) -> Option<Node>) -> Node {
+    let value = match &node.value {
+        Value::List(items) => Value::List(Arc::new(items.iter().filter_map(|item| child("", item)).collect())),
+        Value::Map(map) => {
+            let entries = map.entries.iter().filter_map(|(key, value)| Some((Arc::clone(key), child(key, value)?)));
+            Value::Map(Arc::new(Map { entries: entries.collect(), rest: map.rest.clone() }))
+        }
+        scalar => scalar.clone(),
+    };
+    Node::new(value, node.origin.clone())
+}
+
+/// Rewrites each string and key for which `rewrite` has something else.
+pub fn map_strings(node: &Node, rewrite: &impl Fn(&str) -> Option<String>) -> Node {
+    let rewritten = |text: &Arc<str>| rewrite(text).map_or_else(|| Arc::clone(text), Arc::from);
+    let value = match &node.value {
+        Value::String(text) => Value::String(rewritten(text)),
+        Value::Map(map) => {
+            let entries = map.entries.iter().map(|(key, value)| (rewritten(key), map_strings(value, rewrite)));
+            Value::Map(Arc::new(Map { entries: entries.collect(), rest: map.rest.clone() }))
+        }
+        _ => return map_children(node, |_, item| Some(map_strings(item, rewrite))),
+    };
+    Node::new(value, node.origin.clone())
+}
+
+/// A copy with a value set under a path of keys.
+pub fn with(node: &Node, path: &[&str], value: Node) -> Node {
+    let [key, rest @ ..] = path else { return value };
+    let mut map = match &node.value {
+        Value::Map(map) => Map::clone(map),
+        Value::Unknown(_) => Map { rest: Some(node.clone()), ..Map::default() },
+        _ => Map::default(),
+    };
+    let origin = node.origin.or(&value.origin);
+    map.entries.insert((*key).into(), with(node.get(key), rest, value));
+    Node::new(Value::Map(Arc::new(map)), origin)
+}
