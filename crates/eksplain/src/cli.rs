@@ -4,9 +4,15 @@ use clap::{Parser, Subcommand};
 
 use crate::outcome::Outcome;
 
+pub const EXIT_CODES: &str = "Exit codes:
+  0  clean, allowed or equal
+  1  errors or warnings, denied, or different
+  2  could not run
+  3  undecided";
+
 /// Finds the identity and permission faults of EKS stacks before apply, explains them afterwards, and signs EKS tokens.
 #[derive(Parser)]
-#[command(name = "eksplain", version, max_term_width = 100)]
+#[command(name = "eksplain", version, max_term_width = 100, after_help = EXIT_CODES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -15,7 +21,7 @@ pub struct Cli {
 // Each command's help is the doc comment of its `Args`.
 #[derive(Subcommand)]
 pub enum Command {
-    // check
+    Check(Box<crate::commands::check::Args>),
 
     // why
 
@@ -35,13 +41,15 @@ pub enum Command {
 
     // snapshot
 
-    // rules, completions, manual
+    Rules(crate::commands::rules::Args),
+    Completions(crate::commands::completions::Args),
+    Man(crate::commands::man::Args),
 }
 
 impl Command {
     pub fn run(self) -> Outcome {
         match self {
-            // check
+            Self::Check(args) => crate::commands::check::run(&args),
 
             // why
 
@@ -61,7 +69,9 @@ impl Command {
 
             // snapshot
 
-            // rules, completions, manual
+            Self::Rules(args) => crate::commands::rules::run(&args),
+            Self::Completions(args) => crate::commands::completions::run(&args),
+            Self::Man(args) => crate::commands::man::run(&args),
         }
     }
 }

@@ -2,7 +2,11 @@
 
 mod cli;
 mod commands;
+mod config;
+mod input;
 mod outcome;
+mod pages;
+mod spelling;
 
 use std::process::ExitCode;
 

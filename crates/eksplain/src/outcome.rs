@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use eksplain_source::{Files, Span};
+
 /// The exit codes of a command that ran. They are the same in every output format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -39,6 +41,13 @@ impl Failure {
 
     pub fn with_remedy(what: impl Display, remedy: impl Display) -> Self {
         Self::Message { what: what.to_string(), remedy: Some(remedy.to_string()) }
+    }
+
+    /// A fault at a place in a file.
+    pub fn at(files: &Files, span: Span, what: impl Display, remedy: impl Display) -> Self {
+        let file = files.get(span.file);
+        let position = file.position(span.start).map(|position| format!(":{}:{}", position.line, position.column));
+        Self::with_remedy(format!("{}{}: {what}", file.path, position.unwrap_or_default()), remedy)
     }
 }
 

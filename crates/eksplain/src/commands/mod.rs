@@ -9,3 +9,7 @@ pub mod token;
 #[cfg(feature = "signing")]
 pub mod whoami;
 pub mod simulate;
+pub mod check;
+pub mod completions;
+pub mod man;
+pub mod rules;

@@ -1,0 +1,153 @@
+//! `eksplain check`.
+
+mod comments;
+mod stacks;
+mod suppress;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use eksplain_report::{Baseline, Run, Section};
+use eksplain_source::{Loader, Severity, unwrap_json};
+
+use crate::config::FailOn;
+use crate::input::{Inputs, Skipped, StackArgs, repository_of};
+use crate::outcome::{Exit, Failure, Outcome, print};
+use crate::pages;
+
+const EXAMPLES: &str = "Examples:
+  eksplain check                               the Terraform root in this folder
+  eksplain check infra/ gitops/                two folders as one stack
+  eksplain check tfplan                        a saved plan
+  eksplain check --region us-gov-west-1        what a move to GovCloud would break
+  eksplain check --controller karpenter@1.7.0  what an upgrade would break
+  eksplain check --recursive --format github   every root, as annotations
+  helm template ./chart | eksplain check - .   rendered manifests with this root";
+
+/// Find a stack's identity and permission faults, offline and before apply
+///
+/// All paths together form one stack, and each is recognised by its content. A Terraform folder is one root, with the
+/// Kubernetes YAML beside it. No network or credentials are used, no command is run, and nothing is written.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Folders and files, or - for standard input [default: .]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// Find every root below the paths, and check each as a stack of its own
+    #[arg(short, long)]
+    recursive: bool,
+
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    /// The least severity that makes the exit code 1 [default: warning]
+    #[arg(long, value_enum, value_name = "SEVERITY")]
+    fail_on: Option<FailOn>,
+
+    /// Exit with 3 when anything is undecided
+    #[arg(long)]
+    strict: bool,
+
+    /// Report only what is new since this earlier report, written with --format json
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// Also list the files that were skipped and the findings that were suppressed
+    #[arg(short, long)]
+    verbose: bool,
+
+    #[command(flatten)]
+    stack: StackArgs,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Default)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+    Github,
+    Markdown,
+    Html,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let working_dir = std::env::current_dir()?;
+    let baseline = args.baseline.as_deref().map(|path| read_baseline(path, &working_dir)).transpose()?;
+    let inputs = Inputs::open(&args.stack, &args.paths)?;
+    let recursive = args.recursive || (inputs.config.recursive && args.paths.is_empty());
+    let (mut sections, skipped) = if recursive { stacks::each_root(&inputs)? } else { stacks::as_one(&inputs)? };
+
+    suppress::apply(&inputs, &mut sections, args.paths.is_empty());
+    for finding in sections.iter_mut().flat_map(|section| &mut section.report.findings) {
+        let chosen = inputs.config.severities.iter().find(|(rule, _)| *rule == finding.rule);
+        finding.severity = chosen.map_or(finding.severity, |&(_, severity)| severity);
+    }
+    let folder = folder_in_repository(&working_dir);
+    if let Some(baseline) = baseline {
+        baseline.apply(&mut sections, inputs.files(), &folder);
+    }
+
+    if args.verbose {
+        explain_inputs(&inputs, &skipped);
+    }
+    let run = Run { files: inputs.files(), stacks: &sections, folder: &folder, verbose: args.verbose };
+    let report = match args.format {
+        Format::Text => run.text(),
+        Format::Json => run.json(),
+        Format::Sarif => run.sarif(&pages::all().collect::<Vec<_>>()),
+        Format::Github => run.github(),
+        Format::Markdown => run.markdown(),
+        Format::Html => run.html(),
+    };
+    print(&report.map_err(Failure::new)?)?;
+    let fail_on = args.fail_on.or(inputs.config.fail_on).unwrap_or_default();
+    Ok(exit(&sections, fail_on, args.strict || inputs.config.strict))
+}
+
+fn exit(sections: &[Section], fail_on: FailOn, strict: bool) -> Exit {
+    let fails = |severity: Severity| match fail_on {
+        FailOn::Error => severity >= Severity::Error,
+        FailOn::Warning => severity >= Severity::Warning,
+        FailOn::Never => false,
+    };
+    let is_undecided = |section: &Section| {
+        let report = &section.report;
+        // A fault that was accepted, or is too slight to fail, was decided all the same.
+        let mut faults = report.findings.iter().chain(section.suppressed.iter().map(|item| &item.finding));
+        let decided_any = !report.verified.is_empty() || faults.any(|finding| finding.severity > Severity::Note);
+        report.undecided.iter().any(|item| strict || item.unread || !decided_any)
+    };
+    if sections.iter().flat_map(|section| &section.report.findings).any(|finding| fails(finding.severity)) {
+        Exit::Found
+    } else if sections.iter().any(is_undecided) {
+        Exit::Undecided
+    } else {
+        Exit::Clean
+    }
+}
+
+fn read_baseline(path: &Path, working_dir: &Path) -> Result<Baseline, Failure> {
+    let text = Loader::new(Default::default(), working_dir, &[path.to_owned()]).text(path)?;
+    Baseline::parse(unwrap_json(&text)).map_err(|error| {
+        let remedy = format!("write it again, without --baseline: eksplain check --format json > {}", path.display());
+        Failure::with_remedy(format!("cannot use {} as a baseline: {error}", path.display()), remedy)
+    })
+}
+
+fn folder_in_repository(working_dir: &Path) -> String {
+    let inside = repository_of(working_dir).and_then(|top| working_dir.strip_prefix(top).ok());
+    inside.map(|folder| folder.to_string_lossy().replace('\\', "/")).unwrap_or_default()
+}
+
+/// On standard error, so that the report stays in its format.
+fn explain_inputs(inputs: &Inputs, skipped: &[Skipped]) {
+    let configured = inputs.config.file.iter().map(|file| format!("configured by {file}"));
+    let lines = configured.chain(skipped.iter().map(|Skipped { path, reason }| format!("skipped {path}: {reason}")));
+    let text: String = lines.map(|line| eksplain_report::one_line(&line) + "\n").collect();
+    // The report matters more than its preamble.
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}

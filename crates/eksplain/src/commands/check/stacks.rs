@@ -1,0 +1,89 @@
+//! Runs the rules on one stack, or on every root of a repository at once.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use eksplain_model::{Remedy, Tool};
+use eksplain_report::Section;
+use eksplain_rules::Checked;
+use eksplain_source::{Origin, Report, Undecided};
+
+use crate::input::{Inputs, Loaded, Skipped};
+use crate::outcome::Failure;
+
+/// As much as a main thread has, since evaluating Terraform recurses.
+const STACK_BYTES: usize = 8 << 20;
+
+type Checks = (Vec<Section>, Vec<Skipped>);
+
+pub fn as_one(inputs: &Inputs) -> Result<Checks, Failure> {
+    let (report, skipped) = report(inputs, &inputs.paths)?;
+    Ok((vec![Section { report, ..Section::default() }], skipped))
+}
+
+pub fn each_root(inputs: &Inputs) -> Result<Checks, Failure> {
+    let (roots, mut skipped) = inputs.roots()?;
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        turns.map_while(|index| Some((index, root(inputs, roots.get(index)?)))).collect::<Vec<_>>()
+    };
+    // Plain threads, not rayon's: one of those that waits for a shared module may pick up a root that needs it too.
+    let mut done = thread::scope(|scope| -> Result<_, Failure> {
+        let count = thread::available_parallelism().map_or(1, NonZero::get).min(roots.len());
+        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let workers = (0..count).map(spawn).collect::<Result<Vec<_>, _>>()?;
+        let join = |worker: thread::ScopedJoinHandle<'_, _>| {
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        Ok(workers.into_iter().flat_map(join).collect::<Vec<_>>())
+    })?;
+    done.sort_by_key(|(index, _)| *index);
+    let mut sections = Vec::new();
+    for (_, (section, mut passed_over)) in done {
+        sections.push(section);
+        skipped.append(&mut passed_over);
+    }
+    Ok((sections, skipped))
+}
+
+/// A root that cannot be read is undecided, and does not stop the others.
+fn root(inputs: &Inputs, folder: &Path) -> (Section, Vec<Skipped>) {
+    let shown = inputs.loader.display(folder);
+    let (report, skipped) = report(inputs, &[folder.to_owned()]).unwrap_or_else(|failure| {
+        let (what, remedy) = match failure {
+            Failure::Message { what, remedy } => (what, remedy),
+            Failure::ClosedPipe => ("a pipe closed while it was read".to_owned(), None),
+        };
+        let needs = remedy.unwrap_or_else(|| "correct that, or exclude the root in eksplain.toml".to_owned());
+        let unread = Undecided::unreadable(what, needs, Origin::in_file(inputs.files().add_opaque(&shown)));
+        (Report { undecided: vec![unread], ..Report::default() }, Vec::new())
+    });
+    (Section { root: Some(shown), report, suppressed: Vec::new() }, skipped)
+}
+
+/// Reads a stack and runs every rule on it.
+pub fn check(inputs: &Inputs, paths: &[PathBuf]) -> Result<(Loaded, Checked), Failure> {
+    let loaded = inputs.load(paths)?;
+    let checked = eksplain_rules::check(&loaded.stack, &loaded.given);
+    Ok((loaded, checked))
+}
+
+fn report(inputs: &Inputs, paths: &[PathBuf]) -> Result<(Report, Vec<Skipped>), Failure> {
+    let (loaded, mut checked) = check(inputs, paths)?;
+    let remedies = checked.faults.iter_mut().flat_map(|fault| &mut fault.remedies);
+    let in_terraform: Vec<&mut Remedy> =
+        remedies.filter(|remedy| remedy.tool == Tool::Terraform && !remedy.changes.is_empty()).collect();
+    // Translating evaluates the Terraform again, so it is done once for all, and only when needed.
+    if !in_terraform.is_empty() {
+        let translations =
+            inputs.sources(&loaded).translate(&in_terraform.iter().map(|remedy| &**remedy).collect::<Vec<_>>());
+        for (remedy, translation) in in_terraform.into_iter().zip(translations) {
+            remedy.fix.snippet = translation.snippet.or(remedy.fix.snippet.take());
+        }
+    }
+    let report = checked.into_report(|remedy| eksplain_readers::snippet(remedy, &loaded.stack));
+    Ok((report, loaded.skipped))
+}

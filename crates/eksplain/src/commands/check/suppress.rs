@@ -1,0 +1,166 @@
+//! Sets aside what comments and the configuration suppress, and reports the suppressions that are wrong or idle.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use eksplain_report::{Section, Suppressed, Suppressor};
+use eksplain_source::{Finding, Fix, Origin, Severity, Span};
+
+use super::comments::comments;
+use crate::config::Ignore;
+use crate::input::Inputs;
+use crate::pages::{self, INVALID_SUPPRESSION, UNUSED_SUPPRESSION};
+
+struct Suppression<'a> {
+    rule: &'static str,
+    reach: Reach<'a>,
+    reason: String,
+    origin: Origin,
+    /// Whether this run sees all that it could apply to, so that matching nothing means that it is idle.
+    in_view: bool,
+    used: bool,
+}
+
+enum Reach<'a> {
+    Comment { path: String, covers: Range<usize> },
+    Configured(&'a Ignore),
+}
+
+/// `default_paths` says that the command line named no path, so that the run is the one that was configured.
+pub fn apply(inputs: &Inputs, sections: &mut [Section], default_paths: bool) {
+    let (mut suppressions, mut complaints) = from_comments(inputs);
+    let at_base = inputs.loader.display(&inputs.config.base) == ".";
+    suppressions.extend(inputs.config.ignores.iter().map(|ignore| Suppression {
+        rule: ignore.rule,
+        reach: Reach::Configured(ignore),
+        reason: ignore.reason.clone(),
+        origin: ignore.origin.clone(),
+        in_view: default_paths && at_base,
+        used: false,
+    }));
+
+    for section in &mut *sections {
+        for finding in std::mem::take(&mut section.report.findings) {
+            match claim(&mut suppressions, inputs, finding.rule, &finding.primary.origin) {
+                Some((by, reason)) => section.suppressed.push(Suppressed { finding, by, reason: Some(reason) }),
+                None => section.report.findings.push(finding),
+            }
+        }
+        // What was not read cannot be waved through, and what is undecided may yet need its suppression.
+        for item in &section.report.undecided {
+            claim(&mut suppressions, inputs, item.rule, &item.origin);
+        }
+    }
+
+    let all_read = sections.iter().flat_map(|section| &section.report.undecided).all(|item| !item.unread);
+    let idle = suppressions.iter().filter(|suppression| all_read && suppression.in_view && !suppression.used);
+    complaints.extend(idle.map(|Suppression { rule, origin, .. }| {
+        let message = format!("this suppression of {rule} matches no finding, and would hide the next one");
+        complaint(
+            UNUSED_SUPPRESSION,
+            message,
+            origin,
+            "remove it, or move it to the place that the finding names".into(),
+        )
+    }));
+    for finding in complaints {
+        let path =
+            finding.primary.origin.span.map(|span| inputs.files().get(span.file).path.clone()).unwrap_or_default();
+        let holding =
+            sections.iter().rposition(|section| section.root.as_ref().is_some_and(|root| is_under(&path, root)));
+        if let Some(section) = sections.get_mut(holding.unwrap_or(0)) {
+            section.report.findings.push(finding);
+        }
+    }
+}
+
+/// Marks every suppression that matches as used, and gives the first.
+fn claim(all: &mut [Suppression<'_>], inputs: &Inputs, rule: &str, origin: &Origin) -> Option<(Suppressor, String)> {
+    let mut first = None;
+    for suppression in all.iter_mut().filter(|suppression| suppression.rule == rule) {
+        if suppression.reach.includes(origin, inputs) {
+            suppression.used = true;
+            let by = if let Reach::Comment { .. } = suppression.reach {
+                Suppressor::Comment
+            } else {
+                Suppressor::Configuration
+            };
+            first.get_or_insert_with(|| (by, suppression.reason.clone()));
+        }
+    }
+    first
+}
+
+impl Reach<'_> {
+    fn includes(&self, origin: &Origin, inputs: &Inputs) -> bool {
+        let place = origin.span.map(|span| (inputs.files().get(span.file), span.range().start));
+        match self {
+            Self::Comment { path, covers } => {
+                place.is_some_and(|(file, at)| file.path == *path && covers.contains(&at))
+            }
+            Self::Configured(Ignore { path, address, .. }) => {
+                let in_path = |patterns| {
+                    place.is_some_and(|(file, _)| inputs.config.matches(patterns, &inputs.loader, &file.path))
+                };
+                let at_address = |wanted: &String| {
+                    let rest = origin.address.as_deref().and_then(|address| address.strip_prefix(wanted));
+                    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+                };
+                path.as_ref().is_none_or(in_path) && address.as_ref().is_none_or(at_address)
+            }
+        }
+    }
+}
+
+fn from_comments(inputs: &Inputs) -> (Vec<Suppression<'_>>, Vec<Finding>) {
+    let (mut suppressions, mut complaints) = (Vec::new(), Vec::new());
+    let checked: Vec<_> = inputs.paths.iter().map(|path| inputs.loader.display(path)).collect();
+    let mut files = inputs.files().all();
+    // Threads register files in no fixed order, and some twice.
+    files.sort_by(|(_, left), (_, right)| left.path.cmp(&right.path));
+    let mut seen = HashSet::new();
+    for (id, file) in &files {
+        let Some(text) = file.text.as_deref().filter(|_| seen.insert(&file.path)) else { continue };
+        // A module from elsewhere may have other callers, which need its comments.
+        let in_view = file.editable && checked.iter().any(|path| is_under(&file.path, path));
+        for comment in comments(text) {
+            let origin = Origin::at(Span::new(*id, comment.at));
+            let mut refuse = |problem: String, remedy: String| {
+                let message = format!("this comment suppresses nothing: {problem}");
+                complaints.extend(file.editable.then(|| complaint(INVALID_SUPPRESSION, message, &origin, remedy)));
+            };
+            if comment.rules.is_empty() || comment.reason.is_empty() {
+                let lacks = if comment.rules.is_empty() { "it names no rule" } else { "it gives no reason" };
+                refuse(lacks.into(), "write it as `# eksplain: ignore[rule] why the finding is acceptable`".into());
+                continue;
+            }
+            for name in comment.rules {
+                match pages::named(name) {
+                    Err(remedy) => refuse(format!("no rule is named `{name}`"), remedy),
+                    Ok(page) => suppressions.push(Suppression {
+                        rule: page.name,
+                        reach: Reach::Comment { path: file.path.clone(), covers: comment.covers.clone() },
+                        reason: comment.reason.to_owned(),
+                        origin: origin.clone(),
+                        in_view,
+                        used: false,
+                    }),
+                }
+            }
+        }
+    }
+    (suppressions, complaints)
+}
+
+fn complaint(rule: &'static str, message: String, origin: &Origin, remedy: String) -> Finding {
+    let fixes = vec![Fix { text: remedy, snippet: None }];
+    Finding { fixes, ..Finding::new(rule, Severity::Warning, message, origin, "") }
+}
+
+/// Both are as places show them.
+fn is_under(path: &str, folder: &str) -> bool {
+    match folder {
+        "." => !path.starts_with("../"),
+        _ => path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
+    }
+}

@@ -1,0 +1,181 @@
+//! The keys of `eksplain.toml`.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use eksplain_source::{Files, Loaded, Severity};
+use eksplain_terraform::VariableInput;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde_json::Value as Json;
+use toml::de::DeTable;
+
+use super::table::{Item, Source, entries};
+use super::{Config, FailOn, Ignore, Root};
+use crate::input::{Facts, values};
+use crate::outcome::Failure;
+use crate::pages;
+
+const VERSION: u64 = 1;
+const MOST_BYTES: usize = 4 << 20;
+
+const RUN_KEYS: &[&str] =
+    &["version", "paths", "recursive", "exclude", "fail-on", "strict", "severity", "ignore", "roots"];
+const STACK_KEYS: &[&str] = &[
+    "region",
+    "account",
+    "workspace",
+    "var-files",
+    "vars",
+    "controllers",
+    "catalogues",
+    "scps",
+    "ami-keys",
+    "default-ebs-key",
+    "key-policies",
+];
+
+pub fn config(file: &Loaded, files: &Files, base: &Path) -> Result<Config, Failure> {
+    let source = Source { files, file: file.id };
+    if file.text.len() > MOST_BYTES {
+        let what = format_args!("the configuration is larger than {} MiB", MOST_BYTES >> 20);
+        return Err(source.complain(0, what, "accept many findings with --baseline instead"));
+    }
+    let table = DeTable::parse(&file.text).map_err(|error| {
+        source.complain(error.span().unwrap_or_default().start, error.message(), "correct the TOML")
+    })?;
+    let items = entries(source, table.get_ref());
+    // First, since a newer file is likely to have keys that are unknown here.
+    items.iter().filter(|item| item.key == "version").try_for_each(|item| version(*item))?;
+
+    let mut config = Config { base: base.to_owned(), ..Config::default() };
+    for item in items {
+        match item.key {
+            "version" => {}
+            "paths" => config.paths = paths(item, base)?,
+            "recursive" => config.recursive = item.flag()?,
+            "exclude" => config.exclude = Some(patterns(item, item.list()?)?),
+            "fail-on" => config.fail_on = Some(item.checked(fail_on)?),
+            "strict" => config.strict = item.flag()?,
+            "severity" => config.severities = item.entries()?.into_iter().map(severity).collect::<Result<_, _>>()?,
+            "ignore" => config.ignores = item.list()?.map(ignore).collect::<Result<_, _>>()?,
+            "roots" => {
+                config.roots = item.entries()?.into_iter().map(|item| root(item, base)).collect::<Result<_, _>>()?
+            }
+            _ => fact(item, base, &mut config.facts, RUN_KEYS)?,
+        }
+    }
+    Ok(config)
+}
+
+fn version(item: Item<'_>) -> Result<(), Failure> {
+    match item.json()?.as_u64() {
+        Some(VERSION) => Ok(()),
+        Some(newer) if newer > VERSION => {
+            let what = format_args!("the configuration is version {newer}, and this eksplain reads version {VERSION}");
+            Err(item.complain(what, "upgrade eksplain"))
+        }
+        _ => Err(item.complain("invalid value for `version`", format_args!("write `version = {VERSION}`"))),
+    }
+}
+
+fn fact(item: Item<'_>, base: &Path, facts: &mut Facts, other_keys: &[&str]) -> Result<(), Failure> {
+    match item.key {
+        "region" => facts.region = Some(item.checked(values::region)?),
+        "account" => facts.account = Some(item.checked(values::account)?),
+        "workspace" => facts.workspace = Some(item.checked(values::workspace)?),
+        "default-ebs-key" => facts.default_ebs_key = Some(item.checked(values::key_arn)?),
+        "controllers" => facts.controllers = each(item, values::controller)?,
+        "ami-keys" => facts.ami_keys = each(item, values::ami_key)?,
+        "catalogues" => facts.catalogues = paths(item, base)?,
+        "scps" => facts.scps = paths(item, base)?,
+        // Ahead of `vars` wherever it is written, so that those win.
+        "var-files" => drop(facts.variables.0.splice(..0, paths(item, base)?.into_iter().map(VariableInput::File))),
+        "vars" => {
+            for variable in item.entries()? {
+                let value = match variable.json()? {
+                    Json::String(text) => text,
+                    other => other.to_string(),
+                };
+                facts.variables.0.push(VariableInput::Flag { name: variable.key.to_owned(), value });
+            }
+        }
+        "key-policies" => {
+            for policy in item.entries()? {
+                let key =
+                    values::key_arn(policy.key).map_err(|why| policy.complain("invalid key in `key-policies`", why))?;
+                facts.key_policies.push((key, base.join(policy.text()?)));
+            }
+        }
+        _ => return Err(item.unknown(&[STACK_KEYS, other_keys])),
+    }
+    Ok(())
+}
+
+fn root(table: Item<'_>, base: &Path) -> Result<Root, Failure> {
+    let mut root = Root { folder: base.join(table.key), paths: Vec::new(), facts: Facts::default() };
+    for item in table.entries()? {
+        match item.key {
+            "paths" => root.paths = paths(item, base)?,
+            _ => fact(item, base, &mut root.facts, &["paths"])?,
+        }
+    }
+    Ok(root)
+}
+
+fn severity(item: Item<'_>) -> Result<(&'static str, Severity), Failure> {
+    let level = item.checked(|text| match text {
+        "error" => Ok(Severity::Error),
+        "warning" => Ok(Severity::Warning),
+        "note" => Ok(Severity::Note),
+        _ => Err("choose error, warning or note. To silence a rule, add an [[ignore]] with a reason".to_owned()),
+    })?;
+    Ok((rule(item, item.key)?, level))
+}
+
+fn ignore(table: Item<'_>) -> Result<Ignore, Failure> {
+    let (mut named, mut path, mut address, mut reason) = (None, None, None, "");
+    for item in table.entries()? {
+        match item.key {
+            "rule" => named = Some((rule(item, item.text()?)?, item.origin())),
+            "path" => path = Some(patterns(item, [item])?),
+            "address" => address = Some(item.text()?.to_owned()),
+            "reason" => reason = item.text()?.trim(),
+            _ => return Err(item.unknown(&[&["rule", "path", "address", "reason"]])),
+        }
+    }
+    let (rule, origin) = named.ok_or_else(|| table.complain("this `ignore` names no rule", "add rule = \"NAME\""))?;
+    if reason.is_empty() {
+        return Err(table
+            .complain("this `ignore` gives no reason", "add reason = \"...\", saying why the finding is acceptable"));
+    }
+    Ok(Ignore { rule, path, address, reason: reason.to_owned(), origin })
+}
+
+fn rule(item: Item<'_>, name: &str) -> Result<&'static str, Failure> {
+    pages::named(name)
+        .map(|page| page.name)
+        .map_err(|remedy| item.complain(format_args!("no rule is named `{name}`"), remedy))
+}
+
+fn fail_on(text: &str) -> Result<FailOn, String> {
+    FailOn::from_str(text, false).map_err(|_| "choose error, warning or never".to_owned())
+}
+
+fn each<T>(list: Item<'_>, check: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, Failure> {
+    list.list()?.map(|item| item.checked(&check)).collect()
+}
+
+fn paths(list: Item<'_>, base: &Path) -> Result<Vec<PathBuf>, Failure> {
+    each(list, |path| Ok(base.join(path)))
+}
+
+fn patterns<'a>(key: Item<'a>, items: impl IntoIterator<Item = Item<'a>>) -> Result<GlobSet, Failure> {
+    let mut set = GlobSetBuilder::new();
+    for item in items {
+        set.add(item.checked(|pattern| {
+            let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+            GlobBuilder::new(pattern).literal_separator(true).build().map_err(|error| error.kind().to_string())
+        })?);
+    }
+    set.build().map_err(|error| key.complain(error.kind(), "use simpler patterns"))
+}

@@ -1,0 +1,243 @@
+//! Tells by its content what each path is.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use eksplain_model::Stack;
+use eksplain_readers::{self as readers, Kind};
+use eksplain_source::{LoadCause, Origin, Undecided, decode, unwrap_json};
+use eksplain_terraform as terraform;
+use rayon::prelude::*;
+
+use super::roots::code_lines;
+use super::walk::is_terraform_file;
+use super::{Inputs, Skipped, is_standard_input};
+use crate::outcome::Failure;
+
+/// Fewer files than this are read faster than threads start.
+const WORTH_THREADS: usize = 32;
+/// Plans and state name their format within this many bytes of one of their ends.
+const HEADER_BYTES: usize = 4096;
+
+#[derive(Default)]
+pub struct Gathered {
+    pub terraform: Vec<terraform::Input>,
+    pub others: Vec<readers::Input>,
+    pub undecided: Vec<Undecided>,
+    pub skipped: Vec<Skipped>,
+    /// Met while walking, and recognised only once it is known what Terraform reads itself.
+    found: Vec<Found>,
+    /// The lines of Terraform that may read a file.
+    file_calls: Vec<String>,
+    /// Roots and modules below a folder that has no Terraform of its own.
+    unchecked: Vec<String>,
+    seen: HashSet<String>,
+}
+
+struct Found {
+    path: PathBuf,
+    beside_terraform: bool,
+}
+
+enum Recognised {
+    Input(readers::Input),
+    Unread(Undecided),
+    Skipped(Skipped),
+}
+
+impl Gathered {
+    pub fn from_paths(inputs: &Inputs, paths: &[PathBuf]) -> Result<Self, Failure> {
+        let mut gathered = Self::default();
+        for path in paths {
+            let is_source = path.file_name().and_then(|name| name.to_str()).is_some_and(is_terraform_file);
+            // Terraform has no meaning file by file.
+            let path = if is_source && inputs.loader.is_file(path) { folder_of(path) } else { path };
+            if is_standard_input(path) {
+                if gathered.seen.insert("<stdin>".into()) {
+                    gathered.add_file(inputs, path, "<stdin>", inputs.standard_input.to_vec())?;
+                }
+                continue;
+            }
+            let shown = inputs.loader.display(path);
+            if !gathered.seen.insert(shown.clone()) {
+                continue;
+            }
+            if inputs.loader.is_dir(path) {
+                gathered.add_folder(inputs, path)?;
+            } else {
+                gathered.add_file(inputs, path, &shown, inputs.loader.bytes(path)?)?;
+            }
+        }
+        Ok(gathered)
+    }
+
+    fn add_folder(&mut self, inputs: &Inputs, folder: &Path) -> Result<(), Failure> {
+        if let Some(hint) = terraform::terragrunt_hint(folder, &inputs.loader) {
+            return Err(Failure::with_remedy(format!("cannot check {} as it is", inputs.loader.display(folder)), hint));
+        }
+        let root = terraform::Input::folder(folder, &inputs.loader);
+        self.add_files_in(inputs, folder, root.is_some())?;
+        self.terraform.extend(root);
+        Ok(())
+    }
+
+    fn add_files_in(&mut self, inputs: &Inputs, folder: &Path, beside_terraform: bool) -> Result<(), Failure> {
+        let walked = inputs.walk(folder)?;
+        if !beside_terraform {
+            self.unchecked.extend(walked.other_stacks.iter().map(|path| inputs.loader.display(path)));
+        } else if !walked.files.is_empty() {
+            let sources = inputs.loader.list(folder)?.into_iter().filter(|entry| is_terraform_file(&entry.name));
+            for text in sources.filter_map(|entry| inputs.loader.text(&entry.path).ok()) {
+                self.file_calls.extend(code_lines(&text).filter(|line| line.contains("file(")).map(str::to_owned));
+            }
+        }
+        self.found.extend(walked.files.into_iter().map(|path| Found { path, beside_terraform }));
+        self.skipped.extend(walked.skipped);
+        self.undecided.extend(walked.unlisted.iter().map(|error| error.undecided(Origin::default())));
+        Ok(())
+    }
+
+    fn add_file(&mut self, inputs: &Inputs, path: &Path, shown: &str, bytes: Vec<u8>) -> Result<(), Failure> {
+        if terraform::is_zip(&bytes) {
+            self.terraform.push(terraform::Input::saved_plan(path, &bytes, &inputs.loader).map_err(Failure::new)?);
+            if companion_folder(path).is_some() {
+                self.add_files_in(inputs, folder_of(path), true)?;
+            }
+            return Ok(());
+        }
+        let unknown = |reason: &dyn std::fmt::Display| {
+            Failure::with_remedy(format!("cannot read {shown}: {reason}"), kinds_read())
+        };
+        let text = decode(bytes).map_err(|error| unknown(&error))?;
+        if is_plan_or_state(&text) {
+            let json = serde_json::from_str(unwrap_json(&text)).map_err(|error| {
+                let what = format!("{shown} is a plan or state that is damaged or cut short: {error}");
+                Failure::with_remedy(what, "write it again with `terraform show -json` or `terraform state pull`")
+            })?;
+            if let Some(input) = terraform::Input::json(shown, &json, inputs.files()) {
+                self.terraform.push(input.map_err(Failure::new)?);
+                return Ok(());
+            }
+        }
+        self.others.push(readers::Input::recognise(shown, text, inputs.files()).map_err(|reason| unknown(&reason))?);
+        Ok(())
+    }
+
+    /// Reads the files that were met in folders, but for those that this Terraform applies itself.
+    pub fn recognise_found(&mut self, inputs: &Inputs, from_terraform: &Stack) {
+        let origins =
+            from_terraform.objects.iter().flat_map(|object| [&object.body.origin, &object.body.get("kind").origin]);
+        let applied: HashSet<_> =
+            origins.filter_map(|origin| origin.span).map(|span| inputs.files().get(span.file).path.clone()).collect();
+        let mut found = std::mem::take(&mut self.found);
+        found.retain(|file| self.seen.insert(inputs.loader.display(&file.path)));
+
+        let recognise = |file: &Found| {
+            if file.beside_terraform
+                && (applied.contains(&inputs.loader.display(&file.path)) || self.is_called_for(file))
+            {
+                return Recognised::Skipped(inputs.skipped(&file.path, "the Terraform reads it itself"));
+            }
+            file.recognise(inputs)
+        };
+        let recognised: Vec<_> = match found.len() < WORTH_THREADS {
+            true => found.iter().map(recognise).collect(),
+            false => found.par_iter().map(recognise).collect(),
+        };
+        for item in recognised {
+            match item {
+                Recognised::Input(input) => self.others.push(input),
+                Recognised::Unread(undecided) => self.undecided.push(undecided),
+                Recognised::Skipped(skipped) => self.skipped.push(skipped),
+            }
+        }
+        self.unchecked.retain(|folder| !self.seen.contains(folder));
+        if let Some(message) = self.unchecked_message() {
+            let unchecked = Undecided::unreadable(message, "a run on that folder, or --recursive", Origin::default());
+            self.undecided.push(Undecided { unread: false, ..unchecked });
+        }
+    }
+
+    /// Also true for a file that only a switched-off resource reads, which must not count as applied.
+    fn is_called_for(&self, file: &Found) -> bool {
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+        let mentions = [format!("/{name}\""), format!("\"{name}\"")];
+        self.file_calls.iter().any(|line| mentions.iter().any(|mention| line.contains(mention)))
+    }
+
+    fn unchecked_message(&self) -> Option<String> {
+        match self.unchecked.as_slice() {
+            [] => None,
+            [only] => Some(format!("{only} is a stack or module of its own, and was not checked")),
+            [first, rest @ ..] => Some(format!(
+                "{first} and {} more are stacks or modules of their own, and were not checked",
+                rest.len()
+            )),
+        }
+    }
+
+    pub fn nothing_to_read(&self, inputs: &Inputs, paths: &[PathBuf]) -> Failure {
+        let shown: Vec<_> = paths.iter().map(|path| format!("`{}`", inputs.loader.display(path))).collect();
+        let what = format!("found nothing to check in {}", shown.join(", "));
+        match (self.undecided.iter().find(|item| item.unread), self.unchecked_message()) {
+            (Some(item), _) => Failure::with_remedy(&item.message, &item.needs),
+            (None, Some(message)) => Failure::with_remedy(what, format!("{message}: name it, or pass --recursive")),
+            (None, None) => Failure::with_remedy(what, format!("{}. A plan or state must be named", kinds_read())),
+        }
+    }
+}
+
+impl Found {
+    fn recognise(&self, inputs: &Inputs) -> Recognised {
+        let skip = |reason: &dyn std::fmt::Display| Recognised::Skipped(inputs.skipped(&self.path, reason));
+        let is_yaml = self.path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
+        if self.beside_terraform && !is_yaml {
+            return skip(&"beside Terraform only Kubernetes YAML is read unasked");
+        }
+        let text = match inputs.loader.text(&self.path) {
+            Ok(text) => text,
+            Err(error) if is_yaml && !matches!(error.cause, LoadCause::Special | LoadCause::NotFound) => {
+                return Recognised::Unread(error.undecided(Origin::in_file(inputs.files().add_opaque(&error.path))));
+            }
+            Err(error) => return skip(&error.cause),
+        };
+        if is_plan_or_state(&text) {
+            return skip(&"a plan or state is read only when it is named");
+        }
+        match readers::Input::recognise(&inputs.loader.display(&self.path), text, inputs.files()) {
+            Ok(input) if self.beside_terraform && input.kind() != Kind::Kubernetes => {
+                skip(&format_args!("this kind ({}) is not read beside Terraform unless it is named", input.kind()))
+            }
+            Ok(input) => Recognised::Input(input),
+            Err(reason) => skip(&reason),
+        }
+    }
+}
+
+/// The folder that a file brings with it: that of a Terraform file, or of a saved plan, which reads files beside it.
+pub fn companion_folder(path: &Path) -> Option<PathBuf> {
+    // Reading from a pipe would use up its start.
+    let name = path.file_name().filter(|_| path.is_file())?.to_str()?;
+    let mut start = [0; 4];
+    let mut is_plan = || {
+        std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && terraform::is_zip(&start)
+    };
+    (is_terraform_file(name) || is_plan()).then(|| folder_of(path).to_owned())
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Spares the far larger exports of other tools from being parsed twice.
+fn is_plan_or_state(text: &str) -> bool {
+    let start = &text[..text.floor_char_boundary(HEADER_BYTES)];
+    let end = &text[text.floor_char_boundary(text.len().saturating_sub(HEADER_BYTES))..];
+    let keys = ["\"format_version\"", "\"terraform_version\"", "\"encrypted_data\""];
+    keys.iter().any(|key| start.contains(key) || end.contains(key)) && unwrap_json(text).trim_start().starts_with('{')
+}
+
+fn kinds_read() -> String {
+    format!("eksplain reads Terraform folders, saved plans, plan JSON, state, {}", readers::KINDS_READ)
+}

@@ -1,0 +1,46 @@
+//! Reads the files that flags name, for the rules.
+
+use std::path::{Path, PathBuf};
+
+use eksplain_model::catalogue::Catalogue;
+use eksplain_model::{Document, Given, Located};
+use eksplain_source::{Loader, Origin, Span};
+
+use super::Facts;
+use crate::outcome::Failure;
+
+pub fn read(facts: &Facts, loader: &Loader) -> Result<Given, Failure> {
+    let key = |arn: &String, flag: &str| Located::new(arn.as_str(), Origin::named(flag));
+    let key_policies = facts.key_policies.iter().map(|(arn, path)| Ok((arn.as_str().into(), policy(path, loader)?)));
+    let catalogue = catalogue(&facts.catalogues, loader)?;
+    for flag in &facts.controllers {
+        catalogue.release(&flag.name, &flag.version).map_err(|error| Failure::with_remedy(&error, error.remedy()))?;
+    }
+    Ok(Given {
+        controllers: facts.controllers.clone(),
+        catalogue,
+        scps: facts.scps.iter().map(|path| policy(path, loader)).collect::<Result<_, _>>()?,
+        ami_keys: facts.ami_keys.iter().map(|(ami, arn)| (ami.clone(), key(arn, "--ami-key"))).collect(),
+        default_ebs_key: facts.default_ebs_key.as_ref().map(|arn| key(arn, "--default-ebs-key")),
+        key_policies: key_policies.collect::<Result<_, Failure>>()?,
+        now: jiff::Timestamp::now().as_second(),
+    })
+}
+
+/// The built-in controllers, and those of these files.
+pub fn catalogue(paths: &[PathBuf], loader: &Loader) -> Result<Catalogue, Failure> {
+    let mut catalogue = Catalogue::default();
+    for path in paths {
+        let file = loader.read_foreign(path)?;
+        catalogue.add(&file.text).map_err(|error| {
+            let span = Span::new(file.id, error.range.clone().unwrap_or_default());
+            Failure::at(loader.files(), span, error, "docs/catalogue.md describes the format")
+        })?;
+    }
+    Ok(catalogue)
+}
+
+fn policy(path: &Path, loader: &Loader) -> Result<Document, Failure> {
+    eksplain_readers::policy_file(&loader.display(path), &loader.text(path)?, loader.files())
+        .map_err(|error| Failure::with_remedy(&error, error.remedy))
+}

@@ -1,0 +1,134 @@
+//! Works out where a stack is applied, when some of its inputs do not say.
+
+use std::collections::BTreeSet;
+
+use eksplain_iam::{Text, data};
+use eksplain_model::{Ambient, Attached, Given, Meta, Scope, Stack, Tool};
+use eksplain_source::{Assumption, Node, Value};
+
+/// Settings to read the inputs with once more.
+pub struct Inferred {
+    pub ambient: Ambient,
+    guesses: Vec<Guess>,
+}
+
+struct Guess {
+    field: Field,
+    /// The tools whose inputs lacked the field.
+    lacking: Vec<Tool>,
+    assumption: String,
+}
+
+type Field = fn(&Scope) -> &Text;
+
+pub fn infer(stack: &Stack, given: &Given, ambient: &Ambient) -> Option<Inferred> {
+    let mains = mains(stack);
+    let mut inferred = Inferred { ambient: ambient.clone(), guesses: Vec::new() };
+    let mut guess = |field: Field, value: Option<&str>, wording: fn(&str) -> String| {
+        let lacking: Vec<_> =
+            mains.iter().filter(|main| field(&main.scope).known().is_none()).map(|main| main.tool).collect();
+        let value = value.filter(|_| !lacking.is_empty())?;
+        inferred.guesses.push(Guess { field, lacking, assumption: wording(value) });
+        Some(value.to_owned())
+    };
+    // A manifest or a kubeconfig may name any number of clusters, so it does not speak for the stack.
+    let agreed = |field: Field| {
+        only(mains.iter().filter(|main| main.tool != Tool::Kubernetes).filter_map(|main| field(&main.scope).known()))
+    };
+
+    let region = guess(
+        |scope| &scope.region,
+        agreed(|scope| &scope.region),
+        |region| {
+            format!("inputs that name no region are applied in {region}, as another input is (--region overrides)")
+        },
+    );
+    let account = guess(
+        |scope| &scope.account,
+        agreed(|scope| &scope.account),
+        |account| {
+            format!("inputs that name no account are applied in {account}, as another input is (--account overrides)")
+        },
+    );
+    let placeless = mains.iter().all(|main| main.scope.region.known().is_none());
+    let partition =
+        placeless.then(|| agreed(|scope| &scope.partition).or_else(|| only(partitions_of_arns(stack, given))));
+    let partition = guess(
+        |scope| &scope.partition,
+        partition.flatten(),
+        |partition| {
+            format!(
+                "no region is in view, so the partition is {partition}, which the stack's ARNs use (--region overrides)"
+            )
+        },
+    );
+
+    inferred.ambient.fallback_region = region;
+    inferred.ambient.account = ambient.account.clone().or(account);
+    inferred.ambient.fallback_partition = partition;
+    (inferred.ambient != *ambient).then_some(inferred)
+}
+
+impl Inferred {
+    /// Records the guesses that the second reading took up. That manifests follow their cluster goes without saying.
+    pub fn state_in(self, stack: &mut Stack) {
+        let mains = mains(stack);
+        let alone = mains.len() == 1;
+        let taken_up = |guess: &Guess| {
+            let mut lacked = mains.iter().filter(|main| guess.lacking.contains(&main.tool));
+            lacked.any(|main| (alone || main.tool != Tool::Kubernetes) && (guess.field)(&main.scope).known().is_some())
+        };
+        let stated: Vec<_> =
+            self.guesses.into_iter().filter(taken_up).map(|guess| Assumption(guess.assumption)).collect();
+        stack.assumptions.extend(stated);
+    }
+}
+
+/// The first part of each tool, which is its main deployer if it has one. Further providers are often elsewhere.
+fn mains(stack: &Stack) -> Vec<&Meta> {
+    let mut mains: Vec<&Meta> = Vec::new();
+    for meta in stack.metas() {
+        if mains.iter().all(|main| main.tool != meta.tool) {
+            mains.push(meta);
+        }
+    }
+    mains
+}
+
+fn only<'a>(values: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let mut values = values.into_iter();
+    values.next().filter(|first| values.all(|other| other == *first))
+}
+
+fn partitions_of_arns(stack: &Stack, given: &Given) -> BTreeSet<&'static str> {
+    let mut texts: Vec<&str> = Vec::new();
+    let mut nodes: Vec<&Node> = Vec::new();
+    for attachment in &stack.attachments {
+        match &attachment.policy {
+            Attached::Inline { document, .. } => nodes.push(&document.node),
+            Attached::Managed(arn) => texts.push(arn),
+        }
+    }
+    texts.extend(stack.mentions.iter().map(|mention| mention.arn.as_str()));
+    texts.extend(stack.roles.iter().map(|role| role.arn.as_str()));
+    texts.extend(stack.access_entries.iter().map(|entry| entry.principal.as_str()));
+    texts.extend(stack.access_policies.iter().map(|policy| policy.policy_arn.as_str()));
+    texts.extend(stack.pod_identities.iter().map(|identity| identity.role.as_str()));
+    texts.extend(stack.addons.iter().filter_map(|addon| Some(addon.role.as_ref()?.as_str())));
+    texts.extend(stack.deployers.iter().flat_map(|deployer| &deployer.credentials.roles).map(Text::as_str));
+    texts.extend(given.ami_keys.iter().map(|(_, key)| key).chain(&given.default_ebs_key).map(|key| key.as_str()));
+    nodes.extend(stack.policies.iter().map(|policy| &policy.document.node));
+    nodes.extend(stack.roles.iter().filter_map(|role| Some(&role.trust.as_ref()?.node)));
+    nodes.extend(stack.keys.iter().filter_map(|key| Some(&key.policy.as_ref()?.node)));
+    nodes.extend(stack.releases.iter().map(|release| &release.values));
+    nodes.extend(stack.objects.iter().map(|object| &object.body));
+    while let Some(node) = nodes.pop() {
+        match &node.value {
+            Value::String(text) => texts.push(text),
+            Value::List(items) => nodes.extend(items.iter()),
+            _ => nodes.extend(node.entries().map(|(_, value)| value)),
+        }
+    }
+    let named = texts.into_iter().flat_map(|text| text.split("arn:").skip(1)).filter_map(|rest| rest.split_once(':'));
+    named.filter_map(|(name, _)| Some(data::partition(name)?.name)).collect()
+}

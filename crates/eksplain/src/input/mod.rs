@@ -1,0 +1,194 @@
+//! Loads a stack from paths, standard input, flags and configuration. Every command that reads a stack comes here.
+
+mod args;
+mod gather;
+mod given;
+mod location;
+mod roots;
+pub mod values;
+mod walk;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use eksplain_model::{Ambient, Given, Stack};
+use eksplain_source::{Files, Loader, read_limited};
+use eksplain_terraform::{Options, ParseCache, Sources, VariableInput};
+
+pub use args::{Facts, StackArgs};
+pub use walk::Skipped;
+
+use crate::config::Config;
+use crate::outcome::Failure;
+use gather::Gathered;
+
+const STANDARD_INPUT: &str = "-";
+
+/// What the stacks of one run share.
+pub struct Inputs {
+    pub loader: Loader,
+    pub config: Arc<Config>,
+    /// As named on the command line, or else by the configuration, or else the working directory.
+    pub paths: Vec<PathBuf>,
+    flags: Facts,
+    standard_input: Arc<[u8]>,
+    cache: ParseCache,
+}
+
+/// One stack, ready for the rules.
+pub struct Loaded {
+    pub stack: Stack,
+    pub given: Given,
+    /// What was passed over while walking folders.
+    pub skipped: Vec<Skipped>,
+    terraform: Vec<eksplain_terraform::Input>,
+    options: Options,
+    ambient: Ambient,
+}
+
+impl StackArgs {
+    /// Reads the one stack that these paths form. Its places are in [`Inputs::files`].
+    pub fn load(&self, paths: &[PathBuf]) -> Result<(Inputs, Loaded), Failure> {
+        let inputs = Inputs::open(self, paths)?;
+        let loaded = inputs.load(&inputs.paths)?;
+        Ok((inputs, loaded))
+    }
+}
+
+impl Inputs {
+    pub fn open(args: &StackArgs, paths: &[PathBuf]) -> Result<Self, Failure> {
+        let working_dir = std::env::current_dir()
+            .map_err(|error| Failure::new(format!("cannot find the working directory: {error}")))?;
+        let here = [PathBuf::from(".")];
+        let named = if paths.is_empty() { &here } else { paths };
+        let on_disk = || named.iter().filter(|path| !is_standard_input(path));
+        if let Some(missing) = args.allow_path.iter().find(|path| !path.exists()) {
+            return Err(Failure::new(format!("--allow-path names {}, which does not exist", missing.display())));
+        }
+
+        let files = Arc::new(Files::default());
+        let config = Config::find(&args.config, on_disk().next().unwrap_or(&here[0]), &working_dir, &files)?;
+        // The bounds come from the command line alone, since a pull request can change the configuration.
+        let trusted: Vec<_> = on_disk().cloned().chain(args.facts.files()).collect();
+        let companions: Vec<_> = on_disk().filter_map(|path| gather::companion_folder(path)).collect();
+        let loader = Loader::new(files, &working_dir, &trusted).allowing(&companions).allowing(&args.allow_path);
+
+        let standard_input = match named.iter().any(|path| is_standard_input(path)) {
+            true => read_limited(std::io::stdin().lock(), 0)
+                .map_err(|cause| Failure::new(format!("cannot read standard input: {cause}")))?,
+            false => Vec::new(),
+        };
+        let paths = if paths.is_empty() && !config.paths.is_empty() { config.paths.clone() } else { named.to_vec() };
+        Ok(Self {
+            loader,
+            config: Arc::new(config),
+            paths,
+            flags: args.facts.clone(),
+            standard_input: standard_input.into(),
+            cache: ParseCache::default(),
+        })
+    }
+
+    /// The same run, with these texts in place of the files of these `File::path`s. It has files of its own.
+    pub fn with_overlay(&self, texts: impl IntoIterator<Item = (String, Arc<str>)>) -> Self {
+        Self {
+            loader: self.loader.with_overlay(Arc::default(), texts),
+            config: Arc::clone(&self.config),
+            paths: self.paths.clone(),
+            flags: self.flags.clone(),
+            standard_input: Arc::clone(&self.standard_input),
+            cache: ParseCache::default(),
+        }
+    }
+
+    pub fn files(&self) -> &Files {
+        self.loader.files()
+    }
+
+    pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, Failure> {
+        let (mut facts, mut paths) = (self.config.facts.clone(), paths.to_vec());
+        let shown: HashSet<_> = paths.iter().map(|path| self.loader.display(path)).collect();
+        for root in self.config.roots.iter().filter(|root| shown.contains(&self.loader.display(&root.folder))) {
+            facts.override_with(root.facts.clone());
+            paths.extend(root.paths.iter().cloned());
+        }
+        let selected = std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
+        facts.override_with(Facts { workspace: selected, ..Facts::default() });
+        facts.override_with(self.flags.clone());
+
+        let given = given::read(&facts, &self.loader)?;
+        let mut gathered = Gathered::from_paths(self, &paths)?;
+        let mut loaded = Loaded {
+            stack: Stack::default(),
+            given,
+            skipped: Vec::new(),
+            terraform: std::mem::take(&mut gathered.terraform),
+            options: Options { variables: facts.variables.0, environment: tf_vars(), workspace: facts.workspace },
+            ambient: Ambient { region: facts.region, account: facts.account, ..Ambient::default() },
+        };
+        let from_terraform = self.read_terraform(&loaded)?;
+        gathered.recognise_found(self, &from_terraform);
+        if loaded.terraform.is_empty() && gathered.others.is_empty() {
+            return Err(gathered.nothing_to_read(self, &paths));
+        }
+        loaded.stack = self.add_others(from_terraform, &gathered, &loaded);
+
+        if let Some(inferred) = location::infer(&loaded.stack, &loaded.given, &loaded.ambient) {
+            loaded.ambient = inferred.ambient.clone();
+            loaded.stack = self.add_others(self.read_terraform(&loaded)?, &gathered, &loaded);
+            inferred.state_in(&mut loaded.stack);
+        }
+        loaded.stack.undecided.append(&mut gathered.undecided);
+        loaded.skipped = gathered.skipped;
+        Ok(loaded)
+    }
+
+    /// The stack's Terraform, to put fixes into its terms.
+    pub fn sources<'a>(&'a self, loaded: &'a Loaded) -> Sources<'a> {
+        let Loaded { terraform: inputs, options, ambient, .. } = loaded;
+        Sources { inputs, options, ambient, loader: &self.loader, cache: &self.cache }
+    }
+
+    fn read_terraform(&self, loaded: &Loaded) -> Result<Stack, Failure> {
+        if loaded.terraform.is_empty() {
+            Ok(Stack::default())
+        } else {
+            self.sources(loaded).stack().map_err(Failure::new)
+        }
+    }
+
+    fn add_others(&self, mut stack: Stack, gathered: &Gathered, loaded: &Loaded) -> Stack {
+        let parameter = |variable: &VariableInput| match variable {
+            VariableInput::Flag { name, value } => Some((name.clone(), value.clone())),
+            VariableInput::File(_) => None,
+        };
+        let variables: Vec<_> = loaded.options.variables.iter().filter_map(parameter).collect();
+        let context =
+            eksplain_readers::Context { ambient: &loaded.ambient, variables: &variables, loader: &self.loader };
+        stack.extend(eksplain_readers::read(&gathered.others, &context));
+        stack
+    }
+}
+
+fn is_standard_input(path: &Path) -> bool {
+    path.as_os_str() == STANDARD_INPUT
+}
+
+fn tf_vars() -> Vec<(String, String)> {
+    let variable = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), value.into_string().ok()?))
+    };
+    std::env::vars_os().filter_map(variable).collect()
+}
+
+/// The top of the repository that holds an absolute path.
+pub fn repository_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+impl From<eksplain_source::LoadError> for Failure {
+    fn from(error: eksplain_source::LoadError) -> Self {
+        Self::with_remedy(&error, error.remedy())
+    }
+}

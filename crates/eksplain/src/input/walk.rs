@@ -1,0 +1,116 @@
+//! Walks a folder for the files that belong to its stack.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use eksplain_source::{Entry, LoadError};
+
+use super::Inputs;
+
+/// Folders that package managers fill. Hidden ones are passed over too.
+const GENERATED_FOLDERS: &[&str] = &["__pycache__", "node_modules", "site-packages", "venv"];
+
+/// A file or folder that was passed over, and why.
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+}
+
+/// What a folder is, by the names in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FolderKind {
+    Terraform,
+    Terragrunt,
+    Pulumi,
+    Chart,
+    Plain,
+}
+
+#[derive(Default)]
+pub struct Walked {
+    pub files: Vec<PathBuf>,
+    /// Folders below that are stacks or modules of their own.
+    pub other_stacks: Vec<PathBuf>,
+    pub skipped: Vec<Skipped>,
+    pub unlisted: Vec<LoadError>,
+}
+
+impl FolderKind {
+    pub fn of(entries: &[Entry]) -> Self {
+        let holds = |wanted: fn(&str) -> bool| entries.iter().any(|entry| !entry.is_dir && wanted(&entry.name));
+        if holds(is_terraform_file) {
+            Self::Terraform
+        } else if holds(|name| name == "terragrunt.hcl") {
+            Self::Terragrunt
+        } else if holds(|name| matches!(name, "Pulumi.yaml" | "Pulumi.yml")) {
+            Self::Pulumi
+        } else if holds(|name| name == "Chart.yaml") {
+            Self::Chart
+        } else {
+            Self::Plain
+        }
+    }
+}
+
+pub fn is_terraform_file(name: &str) -> bool {
+    !name.starts_with('.') && [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|ending| name.ends_with(ending))
+}
+
+impl Inputs {
+    pub(super) fn walk(&self, top: &Path) -> Result<Walked, LoadError> {
+        let mut walked = Walked::default();
+        let mut pending = self.loader.list(top)?;
+        pending.reverse();
+        while let Some(entry) = pending.pop() {
+            if let Some(reason) = self.reason_to_pass_over(&entry) {
+                walked.skipped.push(self.skipped(&entry.path, reason));
+            } else if !entry.is_dir {
+                self.consider_file(entry, &mut walked);
+            } else {
+                match self.loader.list(&entry.path) {
+                    Err(error) => walked.unlisted.push(error),
+                    Ok(entries) => match FolderKind::of(&entries) {
+                        FolderKind::Plain => pending.extend(entries.into_iter().rev()),
+                        FolderKind::Chart => {
+                            walked.skipped.push(self.skipped(&entry.path, "it is an unrendered chart"))
+                        }
+                        FolderKind::Terraform | FolderKind::Terragrunt | FolderKind::Pulumi => {
+                            walked.skipped.push(self.skipped(&entry.path, "it is a module or another root"));
+                            walked.other_stacks.push(entry.path);
+                        }
+                    },
+                }
+            }
+        }
+        Ok(walked)
+    }
+
+    fn consider_file(&self, entry: Entry, walked: &mut Walked) {
+        if is_terraform_file(&entry.name) || entry.name.contains(".tfvars") {
+            return;
+        }
+        if eksplain_readers::may_hold_input(&entry.name) {
+            walked.files.push(entry.path);
+        } else {
+            walked.skipped.push(self.skipped(&entry.path, "its name is that of no kind of input"));
+        }
+    }
+
+    pub(super) fn reason_to_pass_over(&self, entry: &Entry) -> Option<&'static str> {
+        if entry.name.starts_with('.') {
+            Some("it is hidden")
+        } else if entry.is_dir && entry.is_link {
+            Some("it is a link to a folder")
+        } else if entry.is_dir && GENERATED_FOLDERS.contains(&entry.name.as_str()) {
+            Some("a package manager fills it")
+        } else if self.config.excludes(&self.loader, &entry.path) {
+            Some("the configuration excludes it")
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn skipped(&self, path: &Path, reason: impl Display) -> Skipped {
+        Skipped { path: self.loader.display(path), reason: reason.to_string() }
+    }
+}
