@@ -1,1 +1,9 @@
 //! Runs the real binary, as users do.
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic as tests do")]
+
+mod configuration;
+mod docs;
+mod inputs;
+mod manners;
+mod project;
+mod recursive;
