@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::tools::{self, AWS_CLI, AWS_PROVIDER, KUBERNETES, OLD_TERRAFORM, PYTHON, TERRAFORM, Toolset};
-use crate::{Result, process, workspace};
+use crate::{Result, process, sarif_schema, workspace};
 
 /// Asking for examples makes cargo count the features of dev-dependencies, so this build reuses that of `cargo test`.
 const AS_FOR_TESTS: &[&str] = &["--examples"];
@@ -39,6 +39,7 @@ pub fn run(args: &Args) -> Result {
             .args(&args.pytest_args)
             .env("EKSPLAIN_TOOLS", tools::folder())
             .env("EKSPLAIN_XTASK_BIN", std::env::current_exe()?)
+            .env("SARIF_SCHEMA", sarif_schema::path()?)
             .env("EKSPLAIN_BIN", binary)
             .env("EKSPLAIN_PROVIDER_BIN", provider),
     )

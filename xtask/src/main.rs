@@ -4,9 +4,11 @@
 mod bench;
 mod e2e;
 mod iam_data;
+mod install_test;
 mod lint_scripts;
 mod process;
 mod provider_dist;
+mod sarif_schema;
 mod tools;
 mod workspace;
 
@@ -26,6 +28,8 @@ enum Task {
     E2e(e2e::Args),
     /// Regenerate the IAM actions, managed policies, partitions and endpoints in crates/iam/data.
     IamData(iam_data::Args),
+    /// Install eksplain outside the checkout, and have it find a fault.
+    InstallTest(install_test::Args),
     /// Run ruff, mypy, shellcheck and actionlint.
     LintScripts(lint_scripts::Args),
     /// Pack the Terraform provider as a registry release and as a terraform.d mirror.
@@ -37,6 +41,7 @@ fn main() -> ExitCode {
         Task::Bench(args) => bench::run(&args),
         Task::E2e(args) => e2e::run(&args),
         Task::IamData(args) => iam_data::run(&args),
+        Task::InstallTest(args) => install_test::run(&args),
         Task::LintScripts(args) => lint_scripts::run(&args),
         Task::ProviderDist(args) => provider_dist::run(&args),
     };

@@ -1,5 +1,6 @@
 //! Benchmarks of the built programs. Each is one file, listed in [`BENCHMARKS`].
 
+mod many_roots;
 mod measure;
 mod provider;
 mod startup;
@@ -15,6 +16,7 @@ const BENCHMARKS: &[Benchmark] = &[
     // One a line, in the order of the report.
     Benchmark { name: "startup", tools: &[], run: startup::run },
     Benchmark { name: "provider", tools: &[tools::PYTHON, tools::TERRAFORM], run: provider::run },
+    Benchmark { name: "many-roots", tools: &[], run: many_roots::run },
 ];
 
 struct Benchmark {

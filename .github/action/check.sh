@@ -1,0 +1,39 @@
+#!/bin/bash
+# Runs `eksplain check` for the action. A pull request is judged by the configuration and baseline of its base, so that
+# it cannot loosen them for itself.
+set -euo pipefail
+
+reports=$(mktemp -d "$RUNNER_TEMP/eksplain-XXXXXX")
+read -r -d '' -a flags <<< "$ARGS" || true
+
+if [ -n "$BASE_COMMIT" ] && ! git cat-file -e "$BASE_COMMIT^{commit}" 2> /dev/null; then
+    git fetch --quiet --no-tags --depth=1 origin "$BASE_COMMIT"
+fi
+
+# Prints the path of the version of a file that counts, or nothing if there is none.
+trusted() {
+    if [ -z "$1" ]; then
+        return
+    elif [ -z "$BASE_COMMIT" ]; then
+        if [ -f "$1" ]; then echo "$1"; fi
+    elif git cat-file blob "$BASE_COMMIT:./$1" > "$reports/$2" 2> /dev/null; then
+        echo "$reports/$2"
+    fi
+}
+
+config=$(trusted "$CONFIG" eksplain.toml)
+baseline=$(trusted "$BASELINE" baseline.json)
+if [ -n "$config" ]; then flags+=(--config "$config"); else flags+=(--no-config); fi
+if [ -n "$baseline" ]; then flags+=(--baseline "$baseline"); fi
+
+status=0
+"$EKSPLAIN" check --format github "${flags[@]}" || status=$?
+echo "exit-code=$status" >> "$GITHUB_OUTPUT"
+if [ "$status" != 2 ]; then
+    for format in sarif markdown; do
+        "$EKSPLAIN" check --format "$format" "${flags[@]}" > "$reports/report.$format" || [ $? = "$status" ]
+        echo "$format=$reports/report.$format" >> "$GITHUB_OUTPUT"
+    done
+    cat "$reports/report.markdown" >> "$GITHUB_STEP_SUMMARY"
+fi
+exit "$status"

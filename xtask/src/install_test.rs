@@ -1,0 +1,77 @@
+//! Installs eksplain as a user would, outside the checkout, and has it find the fault in a copied stack.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::tools::PYTHON;
+use crate::{Result, process, workspace};
+
+const STACK: &str = "e2e/stacks/broken";
+const FAULT: &str = "error[permission-missing]";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How to install
+    #[arg(value_enum)]
+    way: Way,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy)]
+enum Way {
+    /// Build the wheel with maturin, and install it with pip
+    Wheel,
+    /// `cargo install` the last commit from this repository's git URL
+    Git,
+}
+
+pub fn run(args: &Args) -> Result {
+    let scratch = tempfile::tempdir()?;
+    let installed = match args.way {
+        Way::Wheel => wheel(scratch.path())?,
+        Way::Git => git(scratch.path())?,
+    };
+    let copy = scratch.path().join("stack");
+    fs::create_dir(&copy)?;
+    for entry in fs::read_dir(workspace::root().join(STACK))? {
+        let entry = entry?;
+        fs::copy(entry.path(), copy.join(entry.file_name()))?;
+    }
+    let output = Command::new(&installed).arg("check").current_dir(&copy).env_clear().output()?;
+    let report = String::from_utf8_lossy(&output.stdout);
+    if output.status.code() != Some(1) || !report.contains(FAULT) {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        return Err(
+            format!("the installed eksplain did not report {FAULT} ({}):\n{report}{complaint}", output.status).into()
+        );
+    }
+    println!("{} reported {FAULT}", installed.display());
+    Ok(())
+}
+
+/// Both ways build without the AWS SDK, and in a folder of their own. Cargo resolves features differently for one
+/// package than for the workspace, so a full build would compile the SDK again, and replace the binary under test.
+fn light_build(command: &mut Command) -> &mut Command {
+    command
+        .args(["--no-default-features", "--profile", "dev", "--target-dir"])
+        .arg(workspace::root().join("target/install"))
+}
+
+fn wheel(scratch: &Path) -> Result<PathBuf> {
+    PYTHON.install()?;
+    let (wheels, environment) = (scratch.join("wheels"), scratch.join("environment"));
+    let mut maturin = Command::new(PYTHON.program("maturin"));
+    process::run(light_build(maturin.current_dir(workspace::root()).args(["build", "--out"]).arg(&wheels)))?;
+    process::run(Command::new(PYTHON.program("python")).args(["-m", "venv"]).arg(&environment))?;
+    let mut pip = Command::new(environment.join("bin/pip"));
+    process::run(pip.args(["install", "--quiet", "--no-index", "eksplain", "--find-links"]).arg(&wheels))?;
+    Ok(environment.join("bin/eksplain"))
+}
+
+fn git(scratch: &Path) -> Result<PathBuf> {
+    let url = format!("file://{}", workspace::root().display());
+    let mut cargo = workspace::cargo();
+    cargo.current_dir(scratch).args(["install", "--locked", "--git", &url, "eksplain", "--root"]).arg(scratch);
+    process::run(light_build(&mut cargo))?;
+    Ok(scratch.join("bin/eksplain"))
+}
