@@ -29,7 +29,7 @@ pub fn map(mapper: &mut Mapper, resource: Resource) {
     mapper.stack.releases.push(release);
 }
 
-fn values(release: Resource) -> Node {
+pub fn values(release: Resource) -> Node {
     let layers: Vec<_> = release.arg("values").items().iter().map(|text| release.document(text)).collect();
     let mut values = helm::merge_all(&layers, &release.origin());
     for setter in SETTERS {

@@ -22,6 +22,7 @@ use crate::nodes::unknown;
 use crate::providers::{Session, World};
 use crate::recorded::Recorded;
 use crate::resource::{Form, Provider, ProviderForm, Resource};
+pub use helm::values as release_values;
 
 struct Mapper<'a> {
     stack: Stack,

@@ -1,0 +1,160 @@
+//! The changes that are new resources.
+
+use eksplain_iam::{Arn, Piece, Text, text};
+use eksplain_model::{last_segment, same_thing};
+use serde_json::{Value as Json, json};
+
+use super::site::Site;
+use super::writer::Writer;
+use super::{Draft, hcl};
+use crate::resource::Resource;
+
+pub const KEY_KINDS: [&str; 4] =
+    ["aws_kms_key", "aws_kms_replica_key", "aws_kms_external_key", "aws_kms_replica_external_key"];
+
+pub fn with_arn<'a>(sites: &[Site<'a>], kinds: &[&str], arn: &str) -> Option<Resource<'a>> {
+    Site::find(sites, kinds, |resource| same_thing(&resource.text("arn"), arn))
+}
+
+pub fn cluster_named<'a>(sites: &[Site<'a>], name: &str) -> Option<Resource<'a>> {
+    Site::find(sites, &["aws_eks_cluster"], |cluster| cluster.text("name").as_str() == name)
+}
+
+/// Blocks beside a resource, written in each of the user's modules around it. `write` gives alternatives, best first.
+fn beside(sites: &[Site], resource: Option<Resource>, write: impl Fn(&Site, &Writer) -> Vec<String>) -> Draft {
+    let address = resource.map(Resource::address).unwrap_or_default();
+    let mut draft = Draft::default();
+    for site in Site::around(sites, &address) {
+        let writer = Writer::new(site);
+        let alternatives = write(site, &writer);
+        draft.code = draft.code.or_else(|| Some(writer.snippet(alternatives.first()?)));
+        let edits =
+            alternatives.iter().filter(|_| resource.is_some()).filter_map(|blocks| writer.after(&address, blocks));
+        draft.patches.extend(edits.filter_map(|edit| writer.patch(vec![edit])));
+    }
+    draft
+}
+
+fn resource_block(site: &Site, like: Option<Resource>, kind: &str, label: &str, pairs: &[(&str, String)]) -> String {
+    let provider = like.and_then(|like| site.provider_of(like)).map(|pair| hcl::arguments(&[pair]) + "\n\n");
+    format!("resource \"{kind}\" \"{label}\" {}", hcl::braces(&(provider.unwrap_or_default() + &hcl::arguments(pairs))))
+}
+
+/// The literal part of a name, for a label.
+fn stem(name: &str) -> String {
+    let literal = |piece| if let Piece::Literal(literal) = piece { literal } else { " " };
+    text::pieces(last_segment(name)).map(literal).collect()
+}
+
+fn role_name(writer: &Writer, arn: &str) -> String {
+    let name = last_segment(arn);
+    let from_arn = || Some(format!("reverse(split(\"/\", {}))[0]", writer.reference(arn, "role")?));
+    let by_name = writer.reference(name, "role").filter(|code| code.contains("role") || text::has_holes(name));
+    by_name.or_else(from_arn).unwrap_or_else(|| writer.string(name))
+}
+
+pub fn policy_code(writer: &Writer, statements: &[Json]) -> String {
+    let document = json!({ "Version": "2012-10-17", "Statement": statements });
+    format!("jsonencode({})", hcl::value(&document, &|text| writer.string(text)))
+}
+
+pub fn allow_role(sites: &[Site], arn: &Text, statements: &[Json]) -> Draft {
+    let role = with_arn(sites, &["aws_iam_role"], arn);
+    beside(sites, role, |site, writer| {
+        let kinds = ["aws_iam_role_policy", "aws_iam_policy", "aws_iam_role_policy_attachment"];
+        let label = site.label(&kinds, &format!("{} extra", stem(arn)));
+        let name = label.replace('_', "-");
+        let (of_role, policy) = (("role", role_name(writer, arn)), ("policy", policy_code(writer, statements)));
+        let block = |kind, pairs: &[_]| resource_block(site, role, kind, &label, pairs);
+        let inline = block(kinds[0], &[("name", hcl::quote(&name)), of_role.clone(), policy.clone()]);
+        let managed = [
+            block(kinds[1], &[("name_prefix", hcl::quote(&format!("{name}-"))), policy]),
+            block(kinds[2], &[of_role, ("policy_arn", format!("aws_iam_policy.{label}.arn"))]),
+        ];
+        // A role that lists its policies of one kind removes any other of that kind.
+        let lists = |argument| role.is_some_and(|role| !role.arg(argument).is_null());
+        let allowed = [(inline, !lists("inline_policy")), (managed.join("\n\n"), !lists("managed_policy_arns"))];
+        allowed.into_iter().filter_map(|(code, is_allowed)| is_allowed.then_some(code)).collect()
+    })
+}
+
+pub fn attach_policy(sites: &[Site], arn: &Text, policy: &Text) -> Draft {
+    let role = with_arn(sites, &["aws_iam_role"], arn);
+    if let Some(role) = role.filter(|role| !role.arg("managed_policy_arns").is_null()) {
+        let extend = |site: &Site| {
+            let (writer, block) = (Writer::new(site), role.instance()?.block()?);
+            writer.patch(super::editing::extend_argument(
+                site.files()?,
+                &block,
+                "managed_policy_arns",
+                &[writer.string(policy)],
+            )?)
+        };
+        return Draft {
+            code: None,
+            patches: Site::around(sites, &role.address()).into_iter().take(1).filter_map(extend).collect(),
+        };
+    }
+    beside(sites, role, |site, writer| {
+        let kind = "aws_iam_role_policy_attachment";
+        let label = site.label(&[kind], &format!("{} {}", stem(arn), stem(policy)));
+        vec![resource_block(
+            site,
+            role,
+            kind,
+            &label,
+            &[("role", role_name(writer, arn)), ("policy_arn", writer.string(policy))],
+        )]
+    })
+}
+
+/// The grant is made from the grantee's account, which is how AWS documents it for a key in another.
+pub fn grant(sites: &[Site], key: &Text, grantee: &Text, operations: &[&str]) -> Draft {
+    let role = with_arn(sites, &["aws_iam_service_linked_role", "aws_iam_role"], grantee);
+    let maker = role.or_else(|| Site::find(sites, &["aws_eks_node_group", "aws_autoscaling_group"], |_| true));
+    beside(sites, maker, |site, writer| {
+        let label = site.label(&["aws_kms_grant"], stem(grantee).trim_start_matches("AWSServiceRoleFor"));
+        let pairs = [
+            ("key_id", writer.string(key)),
+            ("grantee_principal", writer.string(grantee)),
+            ("operations", hcl::list(&operations.iter().map(|operation| hcl::quote(operation)).collect::<Vec<_>>())),
+        ];
+        vec![resource_block(site, maker, "aws_kms_grant", &label, &pairs)]
+    })
+}
+
+pub fn access_entry(sites: &[Site], name: &Text, principal: &Text, kind: &str) -> Draft {
+    let cluster = cluster_named(sites, name);
+    beside(sites, cluster, |site, writer| {
+        let kinds = ["aws_eks_access_entry", "aws_eks_access_policy_association"];
+        let label = site.label(
+            &kinds,
+            Some(stem(principal)).filter(|stem| !stem.trim().is_empty()).as_deref().unwrap_or("deployer"),
+        );
+        let of_cluster = ("cluster_name", writer.named(name, "cluster"));
+        let pairs = [of_cluster.clone(), ("principal_arn", writer.string(principal)), ("type", hcl::quote(kind))];
+        let entry = resource_block(site, cluster, kinds[0], &label, &pairs);
+        if kind != "STANDARD" {
+            return vec![entry];
+        }
+        let partition = cluster.map(Resource::scope).or_else(|| site.scope()).unwrap_or_default().partition;
+        let partition = Arn::parse(principal).map_or(partition.as_str(), |arn| arn.partition);
+        let policy = Arn::build(partition, "eks", "", "aws", "cluster-access-policy/AmazonEKSClusterAdminPolicy");
+        let pairs = [
+            of_cluster,
+            ("principal_arn", format!("aws_eks_access_entry.{label}.principal_arn")),
+            ("policy_arn", writer.string(&policy)),
+        ];
+        let association = resource_block(site, cluster, kinds[1], &label, &pairs);
+        let scope = hcl::hang(&hcl::block("access_scope", &[("type", hcl::quote("cluster"))]), "  ");
+        vec![format!("{entry}\n\n{}\n  {scope}\n}}", association.trim_end_matches('}'))]
+    })
+}
+
+pub fn addon(sites: &[Site], name: &Text, addon: &str) -> Draft {
+    let cluster = cluster_named(sites, name);
+    beside(sites, cluster, |site, writer| {
+        let pairs = [("cluster_name", writer.named(name, "cluster")), ("addon_name", hcl::quote(addon))];
+        vec![resource_block(site, cluster, "aws_eks_addon", &site.label(&["aws_eks_addon"], addon), &pairs)]
+    })
+}

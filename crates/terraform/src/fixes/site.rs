@@ -1,0 +1,246 @@
+//! A module of the user's own, as a place to write code: what can be referred to there, and which labels are free.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashSet;
+
+use eksplain_iam::Text;
+use eksplain_model::Scope;
+use eksplain_source::{Files, Node, Span};
+
+use super::editing::{Stretch, argument};
+use super::hcl;
+use crate::input::Root;
+use crate::language::{BlockSpans, ModuleCall};
+use crate::nodes::{filled, single, steps, without_keys};
+use crate::resource::{Provider, ProviderForm, Resource};
+
+/// The attributes by which resources are referred to.
+const HANDLES: [(&str, &[&str]); 14] = [
+    ("aws_iam_role", &["name", "arn"]),
+    ("aws_iam_policy", &["arn"]),
+    ("aws_iam_instance_profile", &["name", "arn"]),
+    ("aws_iam_service_linked_role", &["arn"]),
+    ("aws_iam_openid_connect_provider", &["arn", "url"]),
+    ("aws_iam_session_context", &["issuer_arn"]),
+    ("aws_kms_key", &["arn"]),
+    ("aws_kms_replica_key", &["arn"]),
+    ("aws_kms_alias", &["target_key_arn"]),
+    ("aws_sqs_queue", &["name", "arn"]),
+    ("aws_eks_cluster", &["name", "arn", "endpoint"]),
+    ("aws_caller_identity", &["account_id"]),
+    ("aws_partition", &["partition", "dns_suffix"]),
+    ("aws_region", &["name"]),
+];
+
+/// An expression, with the value that it has here.
+pub struct Name {
+    pub value: Text,
+    pub code: String,
+}
+
+/// The default one stands for no module at all.
+#[derive(Default)]
+pub struct Site<'a> {
+    pub root: Option<Root<'a>>,
+    call: Option<ModuleCall<'a>>,
+    /// The module's address and a dot. Empty for the root.
+    prefix: String,
+    resources: Vec<Resource<'a>>,
+    children: Vec<ModuleCall<'a>>,
+    names: OnceCell<Vec<Name>>,
+    /// The labels that the patch in hand has given out.
+    labels: RefCell<HashSet<String>>,
+}
+
+impl<'a> Site<'a> {
+    /// The root first.
+    pub fn all(root: Root<'a>) -> Vec<Self> {
+        let (resources, calls) = (root.resources(|_| true), root.evaluator.module_calls());
+        let site = |call: Option<ModuleCall<'a>>| {
+            let prefix = call.map(|call| format!("{}.", call.address())).unwrap_or_default();
+            let is_here =
+                |address: &str, most| address.strip_prefix(&prefix).is_some_and(|rest| steps(rest).len() <= most);
+            Self {
+                root: Some(root),
+                resources: resources.iter().copied().filter(|resource| is_here(&resource.address(), 3)).collect(),
+                children: calls.iter().copied().filter(|child| is_here(&child.address(), 2)).collect(),
+                call,
+                prefix,
+                ..Self::default()
+            }
+        };
+        let modules = calls.iter().filter(|call| call.block().is_some()).map(|call| site(Some(*call)));
+        std::iter::once(site(None)).chain(modules.filter(|site| site.blocks().next().is_some())).collect()
+    }
+
+    /// The sites around an address, innermost first. The root is always among them.
+    pub fn around<'s>(sites: &'s [Self], address: &str) -> Vec<&'s Self> {
+        let mut around: Vec<_> = sites.iter().filter(|site| address.starts_with(&site.prefix)).collect();
+        around.sort_by_key(|site| std::cmp::Reverse(site.prefix.len()));
+        around
+    }
+
+    /// The site whose files lie beside this one.
+    pub fn beside<'s>(sites: &'s [Self], stretch: &Stretch) -> Option<&'s Self> {
+        let folder = |site: &Self| Some(Stretch::of(site.files()?, site.blocks().next()?.whole)?.folder().to_owned());
+        sites.iter().find(|site| folder(site).as_deref() == Some(stretch.folder()))
+    }
+
+    /// The first resource of these types, in any module, that fits. What the stack makes goes before what it looks up.
+    pub fn find(sites: &[Self], kinds: &[&str], fits: impl Fn(Resource) -> bool) -> Option<Resource<'a>> {
+        let resources = sites.first()?.root?.resources(|kind| kinds.contains(&kind));
+        resources.into_iter().filter(|resource| fits(*resource)).min_by_key(|resource| !resource.is_managed())
+    }
+
+    pub fn files(&self) -> Option<&'a Files> {
+        Some(self.root?.loader.files())
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.call.is_none()
+    }
+
+    pub fn start_patch(&self) {
+        self.labels.borrow_mut().clear();
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = BlockSpans> {
+        let resources = self.resources.iter().filter_map(|resource| resource.instance()?.block());
+        resources.chain(self.children.iter().filter_map(|child| child.block()))
+    }
+
+    /// The block here that is, or holds, what has this address. Failing that, the last of the first file.
+    pub fn anchor(&self, address: &str) -> Option<Span> {
+        let own = self
+            .resources
+            .iter()
+            .find(|resource| &*resource.address() == address)
+            .and_then(|it| it.instance()?.block());
+        let holder =
+            || self.children.iter().find(|child| address.starts_with(&format!("{}.", child.address())))?.block();
+        let last = || self.blocks().max_by_key(|block| (std::cmp::Reverse(block.whole.file), block.whole.end));
+        Some(own.or_else(holder).or_else(last)?.whole)
+    }
+
+    /// Whether a block of the module has this label, even one with no instance.
+    fn is_taken(&self, kind: &str, label: &str) -> bool {
+        let header = format!("\"{kind}\" \"{label}\"");
+        let in_text = self.files().into_iter().flat_map(|files| {
+            let folder = self.anchor("").and_then(|span| Some(Stretch::of(files, span)?.folder().to_owned()));
+            files
+                .all()
+                .into_iter()
+                .filter(move |(_, file)| Some(file.path.rsplit_once('/').map_or("", |it| it.0)) == folder.as_deref())
+        });
+        in_text.into_iter().any(|(_, file)| file.text.as_deref().is_some_and(|text| text.contains(&header)))
+            || self
+                .resources
+                .iter()
+                .any(|resource| without_keys(&resource.address()).ends_with(&format!("{kind}.{label}")))
+    }
+
+    pub fn free_label(&self, kinds: &[&str], wanted: &str, given_out: &HashSet<String>) -> String {
+        let numbered = (2..).map(|number| format!("{wanted}_{number}"));
+        let is_free =
+            |label: &String| !given_out.contains(label) && !kinds.iter().any(|kind| self.is_taken(kind, label));
+        std::iter::once(wanted.to_owned()).chain(numbered).find(is_free).unwrap_or_default()
+    }
+
+    /// A label that no block of these types has.
+    pub fn label(&self, kinds: &[&str], wanted: &str) -> String {
+        let words = wanted.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let wanted = words.collect::<Vec<_>>().join("_").to_lowercase();
+        let wanted = if hcl::is_identifier(&wanted) { wanted } else { format!("_{wanted}") };
+        let label = self.free_label(kinds, &wanted, &self.labels.borrow());
+        self.labels.borrow_mut().insert(label.clone());
+        label
+    }
+
+    /// The `provider` argument that puts a new resource in the same account as this one.
+    pub fn provider_of(&self, resource: Resource) -> Option<(&'static str, String)> {
+        let written =
+            resource.instance()?.block().filter(|_| self.resources.iter().any(|it| it.address() == resource.address()));
+        let code = match written {
+            Some(block) => Stretch::of(self.files()?, argument(&block, "provider")?.value)?.text().to_owned(),
+            None => Some(resource.provider().label()).filter(|label| label.contains('.') && self.call.is_none())?,
+        };
+        Some(("provider", code))
+    }
+
+    fn root_providers(&self) -> Vec<Provider<'a>> {
+        let Some(root) = self.root.filter(|_| self.call.is_none()) else { return vec![] };
+        let blocks = root.evaluator.root_provider_blocks().into_iter();
+        blocks
+            .map(|block| Provider { world: root.world, form: ProviderForm::Source(block) })
+            .filter(|it| it.kind() == "aws")
+            .collect()
+    }
+
+    /// Where a resource without a `provider` argument would be made.
+    pub fn scope(&self) -> Option<Scope> {
+        let world = self.root?.world;
+        let plain = self.resources.iter().find(|it| it.kind().starts_with("aws_") && self.provider_of(**it).is_none());
+        let default = self.root_providers().into_iter().find(|provider| provider.label() == "aws");
+        let session =
+            default.or(plain.map(|it| it.provider())).map_or_else(|| world.ambient_session(), |it| world.session(it));
+        Some(session.scope)
+    }
+
+    pub fn names(&self) -> &[Name] {
+        self.names.get_or_init(|| {
+            let mut names = vec![];
+            let local = |address: &str| address[self.prefix.len()..].to_owned();
+            for resource in self.resources.iter().filter(|resource| resource.uncertain().is_none()) {
+                let (kind, code) = (resource.kind(), local(&resource.address()));
+                for handle in HANDLES.iter().filter(|entry| *entry.0 == *kind).flat_map(|entry| entry.1) {
+                    gather(&mut names, &resource.attribute(handle), format!("{code}.{handle}"), 0);
+                }
+                if &*kind == "aws_eks_cluster" {
+                    let issuer = resource.attribute("identity");
+                    gather(&mut names, issuer.at("0.oidc.0.issuer"), format!("{code}.identity[0].oidc[0].issuer"), 0);
+                }
+            }
+            for child in &self.children {
+                for output in child.output_names() {
+                    gather(&mut names, &child.output(&output), format!("{}.{output}", local(&child.address())), 2);
+                }
+            }
+            for (call, variable) in
+                self.call.iter().flat_map(|call| call.variable_names().into_iter().map(move |it| (call, it)))
+            {
+                gather(&mut names, &call.variable(&variable), format!("var.{variable}"), 1);
+            }
+            self.root_providers().into_iter().for_each(|provider| self.gather_settings(&mut names, provider));
+            names
+        })
+    }
+
+    /// A provider's region and role can be written again as the provider has them.
+    fn gather_settings(&self, names: &mut Vec<Name>, provider: Provider) {
+        let Some((block, files)) = provider.block().zip(self.files()) else { return };
+        let role =
+            block.blocks.iter().find(|inner| &*inner.name == "assume_role").and_then(|it| argument(it, "role_arn"));
+        let settings = [
+            (argument(&block, "region"), provider.arg("region")),
+            (role, single(&provider.arg("assume_role")).get("role_arn").clone()),
+        ];
+        for (written, value) in settings {
+            if let Some(code) =
+                written.and_then(|it| Stretch::of_hcl(files, it.value)).filter(|it| !it.text().contains('\n'))
+            {
+                gather(names, &value, code.text().to_owned(), 0);
+            }
+        }
+    }
+}
+
+fn gather(names: &mut Vec<Name>, value: &Node, code: String, depth: usize) {
+    if let Some(text) = filled(value) {
+        let issuer = text.strip_prefix("https://").filter(|host| host.starts_with("oidc."));
+        names.extend(issuer.map(|host| Name { value: host.into(), code: format!("trimprefix({code}, \"https://\")") }));
+        names.push(Name { value: text, code });
+    } else if let Some(depth) = depth.checked_sub(1) {
+        let entries = value.entries().filter(|(key, _)| hcl::is_identifier(key));
+        entries.for_each(|(key, item)| gather(names, item, format!("{code}.{key}"), depth));
+    }
+}

@@ -1,0 +1,136 @@
+//! Turns values, holes and all, back into Terraform expressions.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashSet};
+
+use eksplain_iam::{Arn, Hole, HoleKind, Piece, text};
+use eksplain_source::Edit;
+
+use super::editing::Stretch;
+use super::hcl;
+use super::site::Site;
+
+/// Spells values at a site, and keeps track of what that takes.
+pub struct Writer<'s> {
+    site: &'s Site<'s>,
+    /// The types of the data sources to add.
+    lookups: RefCell<BTreeSet<&'static str>>,
+    /// Some hole has no expression, so the code is only fit to be read.
+    has_gaps: Cell<bool>,
+}
+
+impl<'s> Writer<'s> {
+    pub fn new(site: &'s Site<'s>) -> Self {
+        Self { site, lookups: RefCell::default(), has_gaps: Cell::new(false) }
+    }
+
+    /// The plainest expression with this value. Of several, one that holds the hint.
+    pub fn reference(&self, value: &str, hint: &str) -> Option<String> {
+        let fitting = self.site.names().iter().filter(|name| name.value.as_str() == value);
+        fitting.min_by_key(|name| (!name.code.contains(hint), name.code.len())).map(|name| name.code.clone())
+    }
+
+    /// A value that other code may well have a name for.
+    pub fn named(&self, value: &str, hint: &str) -> String {
+        self.reference(value, hint)
+            .filter(|code| code.contains(hint) || !code.contains("module."))
+            .unwrap_or_else(|| self.string(value))
+    }
+
+    /// Any string. Its holes become references, and so does an ARN that has one.
+    pub fn string(&self, value: &str) -> String {
+        let is_referable = text::has_holes(value) || Arn::parse(value).is_some();
+        match self.reference(value, "arn").filter(|_| is_referable) {
+            Some(code) => code,
+            None => {
+                let inside = self.template(value);
+                let sole = inside
+                    .strip_prefix("${")
+                    .and_then(|it| it.strip_suffix('}'))
+                    .filter(|it| !it.contains("${") && !it.contains('}'));
+                sole.map_or_else(|| format!("\"{inside}\""), str::to_owned)
+            }
+        }
+    }
+
+    /// The inside of a quoted string or a heredoc.
+    pub fn template(&self, value: &str) -> String {
+        let partition =
+            self.site.scope().map(|scope| scope.partition).filter(|it| it.known().is_some_and(|it| it != "aws"));
+        if let Some(rest) = partition.and_then(|partition| value.strip_prefix(&format!("arn:{partition}:"))) {
+            return format!("arn:${{{}}}:{}", self.look_up("aws_partition", "partition"), self.template(rest));
+        }
+        let named = self.site.names().iter().filter(|name| text::has_holes(&name.value));
+        let inside = named.filter_map(|name| Some((name, value.split_once(name.value.as_str())?)));
+        if let Some((name, (before, after))) =
+            inside.min_by_key(|(name, _)| (std::cmp::Reverse(name.value.len()), name.code.len()))
+        {
+            return format!("{}${{{}}}{}", self.template(before), name.code, self.template(after));
+        }
+        let piece = |piece| match piece {
+            Piece::Literal(literal) => hcl::escape(literal),
+            Piece::Hole(hole) => self.hole(&hole).map(|code| format!("${{{code}}}")).unwrap_or_else(|| {
+                self.has_gaps.set(true);
+                hcl::escape(&format!("<{}>", hole.name))
+            }),
+        };
+        text::pieces(value).map(piece).collect()
+    }
+
+    fn hole(&self, hole: &Hole) -> Option<String> {
+        if let Some(variable) =
+            hole.name.strip_prefix("the value of ").filter(|it| it.starts_with("var.") && self.site.is_root())
+        {
+            return Some(variable.to_owned());
+        }
+        let scope = self.site.scope().unwrap_or_default();
+        match hole.kind {
+            HoleKind::Partition => Some(self.look_up("aws_partition", "partition")),
+            _ if hole.text() == scope.account => Some(self.look_up("aws_caller_identity", "account_id")),
+            _ if hole.text() == scope.region => Some(self.look_up("aws_region", "name")),
+            _ => None,
+        }
+    }
+
+    fn look_up(&self, kind: &'static str, attribute: &str) -> String {
+        let suffix = format!(".{attribute}");
+        let mut existing = self.site.names().iter().filter(|_| kind == "aws_partition");
+        if let Some(name) =
+            existing.find(|name| name.code.starts_with(&format!("data.{kind}.")) && name.code.ends_with(&suffix))
+        {
+            return name.code.clone();
+        }
+        self.lookups.borrow_mut().insert(kind);
+        format!("data.{kind}.{}{suffix}", self.lookup_label(kind))
+    }
+
+    fn lookup_label(&self, kind: &str) -> String {
+        self.site.free_label(&[kind], "current", &HashSet::new())
+    }
+
+    fn lookup_blocks(&self) -> Vec<String> {
+        self.lookups
+            .borrow()
+            .iter()
+            .map(|kind| format!("data \"{kind}\" \"{}\" {{}}", self.lookup_label(kind)))
+            .collect()
+    }
+
+    /// Code with the data sources that it needs.
+    pub fn snippet(&self, code: &str) -> String {
+        [self.lookup_blocks(), vec![code.to_owned()]].concat().join("\n\n")
+    }
+
+    /// Edits with the data sources that they need. `None` when some value could not be spelt.
+    pub fn patch(&self, mut edits: Vec<Edit>) -> Option<Vec<Edit>> {
+        for block in self.lookup_blocks() {
+            edits.push(self.after("", &block)?);
+        }
+        (!self.has_gaps.get()).then_some(edits)
+    }
+
+    /// Puts blocks after the one that holds this address.
+    pub fn after(&self, address: &str, blocks: &str) -> Option<Edit> {
+        Some(Stretch::of_hcl(self.site.files()?, self.site.anchor(address)?)?.append(&format!("\n\n{blocks}")))
+    }
+}
