@@ -6,6 +6,7 @@ mod arn;
 mod case;
 mod context;
 pub mod data;
+pub mod diff;
 mod evaluate;
 pub mod glob;
 pub mod policy;

@@ -24,6 +24,13 @@ pub fn evaluate_caller(request: &Request, policies: &Policies) -> Answer {
     Evaluation::new(request, policies).run(false)
 }
 
+/// Judges the resource policy alone. A caller that it admits only through its account counts as allowed.
+pub(crate) fn evaluate_resource(request: &Request, policies: &Policies) -> Answer {
+    let mut evaluation = Evaluation::new(request, policies);
+    let granted = evaluation.resource_policy().anyhow();
+    evaluation.conclude_by_resource(granted)
+}
+
 struct Evaluation<'a> {
     request: &'a Request,
     policies: &'a Policies<'a>,
@@ -69,9 +76,7 @@ impl<'a> Evaluation<'a> {
         let grants = if with_resource { self.grants() } else { Named::nobody() };
 
         let Some(account) = self.request.principal.account() else {
-            let granted = resource.caller.or(|| grants.caller);
-            let lacking = if granted.is_no() { vec![Layer::Resource] } else { Vec::new() };
-            return self.conclude(granted, lacking);
+            return self.conclude_by_resource(resource.caller.or(|| grants.caller));
         };
         let caller = self.caller_side();
         let limits = || caller.boundary.clone().and(|| caller.session.clone());
@@ -108,6 +113,11 @@ impl<'a> Evaluation<'a> {
             let levels = caller.scps.iter().enumerate().map(|(level, allows)| (Layer::Scp(level), allows.is_no()));
             lacking.extend(layers.into_iter().chain(levels).filter_map(|(layer, lacks)| lacks.then_some(layer)));
         }
+        self.conclude(granted, lacking)
+    }
+
+    fn conclude_by_resource(self, granted: Truth) -> Answer {
+        let lacking = if granted.is_no() { vec![Layer::Resource] } else { Vec::new() };
         self.conclude(granted, lacking)
     }
 

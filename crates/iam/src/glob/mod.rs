@@ -28,7 +28,8 @@ pub(crate) enum Token {
 /// Whether `pattern`, with its `*` and `?`, matches the whole of `value`.
 pub fn matches(pattern: &str, value: &str) -> Truth {
     if pattern.is_ascii() && value.is_ascii() {
-        return matches_ascii(pattern.as_bytes(), value.as_bytes(), |wanted, actual| wanted == actual).into();
+        let start = shared_start(pattern.as_bytes(), value.as_bytes());
+        return matches_ascii(&pattern.as_bytes()[start..], &value.as_bytes()[start..], |a, b| a == b).into();
     }
     if pattern == "*" || pattern == value {
         return Truth::Yes;
@@ -106,6 +107,12 @@ fn compare(pattern: &[Token], value: &[Token]) -> Truth {
         return Truth::Yes;
     }
     overlap::possible(pattern, value).map_or(Truth::No, Truth::Unknown)
+}
+
+/// ARNs mostly start alike, so their starts are compared a word at a time.
+fn shared_start(pattern: &[u8], value: &[u8]) -> usize {
+    let words = pattern.as_chunks::<8>().0.iter().zip(value.as_chunks::<8>().0);
+    8 * words.take_while(|(wanted, actual)| wanted == actual && !wanted.contains(&b'*')).count()
 }
 
 fn matches_ascii(pattern: &[u8], value: &[u8], same: impl Fn(u8, u8) -> bool) -> bool {

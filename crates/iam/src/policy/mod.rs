@@ -4,10 +4,12 @@ mod condition;
 mod operator;
 mod parse;
 mod pattern;
+mod rewrite;
 mod size;
 
 pub use condition::Condition;
 pub use operator::{Operator, SetOperator, Test};
+pub(crate) use operator::{instant, network, number};
 pub use parse::{PathStep, PolicyError};
 pub use pattern::Pattern;
 pub use size::Size;

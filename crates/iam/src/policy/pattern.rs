@@ -52,6 +52,22 @@ impl Pattern {
         Self { written: written.into(), form }
     }
 
+    pub(super) fn rewritten(&self, rewrite: &impl Fn(&str) -> String) -> Self {
+        let part = |part: &Part| match part {
+            Part::Text(text) => Part::Text(rewrite(text)),
+            Part::Variable { key, default } => {
+                Part::Variable { key: rewrite(key), default: default.as_deref().map(rewrite) }
+            }
+        };
+        let form = match &self.form {
+            Form::Fixed(fixed) => Form::Fixed(rewrite(fixed).into()),
+            Form::Template { parts, wildcards } => {
+                Form::Template { parts: parts.iter().map(part).collect(), wildcards: *wildcards }
+            }
+        };
+        Self { written: rewrite(&self.written).into(), form }
+    }
+
     /// The value as the document has it.
     pub fn text(&self) -> &Text {
         &self.written

@@ -3,6 +3,7 @@
 
 mod data;
 mod decisions;
+mod diff;
 mod holes;
 mod parsing;
 mod properties;
