@@ -1,6 +1,7 @@
 //! `eksplain check`.
 
 mod comments;
+mod patch;
 mod stacks;
 mod suppress;
 
@@ -72,6 +73,8 @@ enum Format {
     Github,
     Markdown,
     Html,
+    /// A diff for `git apply`, with the fixes that a second check confirmed
+    Patch,
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -102,6 +105,10 @@ pub fn run(args: &Args) -> Outcome {
         Format::Github => run.github(),
         Format::Markdown => run.markdown(),
         Format::Html => run.html(),
+        Format::Patch => {
+            patch::make(&inputs, &sections, &folder)?.print()?;
+            Ok(String::new())
+        }
     };
     print(&report.map_err(Failure::new)?)?;
     let fail_on = args.fail_on.or(inputs.config.fail_on).unwrap_or_default();
