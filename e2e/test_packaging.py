@@ -35,7 +35,9 @@ def action(shell: Shell, base: str, status: int) -> dict[str, str]:
         "GITHUB_OUTPUT": str(runner / "output"),
         "GITHUB_STEP_SUMMARY": str(runner / "summary"),
     }
-    done = shell.run("bash", REPOSITORY / ".github/action/check.sh", env=env, cwd=runner / "checkout/infra", status=status)
+    done = shell.run(
+        "bash", REPOSITORY / ".github/action/check.sh", env=env, cwd=runner / "checkout/infra", status=status
+    )
     outputs = dict(line.split("=", 1) for line in (runner / "output").read_text().splitlines())
     assert outputs["exit-code"] == str(status)
     return outputs | {"log": done.stdout, "summary": (runner / "summary").read_text()}

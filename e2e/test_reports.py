@@ -121,7 +121,9 @@ def test_input_stays_text_in_the_page(browser: webdriver.Chrome, shell: Shell, s
 @pytest.mark.usefixtures("stack")
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_the_page_marks_the_broken_link_readably(browser: webdriver.Chrome, shell: Shell, scheme: str) -> None:
-    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+    browser.execute_cdp_cmd(
+        "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
+    )
     show(browser, shell)
     browser.find_element(By.TAG_NAME, "summary").click()
     browser.save_screenshot(shell.home / f"{scheme}.png")

@@ -21,10 +21,10 @@ trusted() {
     fi
 }
 
-config=$(trusted "$CONFIG" eksplain.toml)
-baseline=$(trusted "$BASELINE" baseline.json)
-if [ -n "$config" ]; then flags+=(--config "$config"); else flags+=(--no-config); fi
-if [ -n "$baseline" ]; then flags+=(--baseline "$baseline"); fi
+trusted_config=$(trusted "$CONFIG" eksplain.toml)
+trusted_baseline=$(trusted "$BASELINE" baseline.json)
+if [ -n "$trusted_config" ]; then flags+=(--config "$trusted_config"); else flags+=(--no-config); fi
+if [ -n "$trusted_baseline" ]; then flags+=(--baseline "$trusted_baseline"); fi
 
 status=0
 "$EKSPLAIN" check --format github "${flags[@]}" || status=$?
