@@ -1,0 +1,54 @@
+//! Holds the repository to its layout.
+
+use std::process::Command;
+
+use serde_json::Value as Json;
+
+/// Each package with the others that it may use, as ARCHITECTURE.md lists them.
+const ORDER: [(&str, &[&str]); 12] = [
+    ("eksplain-source", &[]),
+    ("eksplain-iam", &[]),
+    ("eksplain-aws", &[]),
+    ("eksplain-model", &["source", "iam"]),
+    ("eksplain-terraform", &["source", "iam", "model"]),
+    ("eksplain-readers", &["source", "iam", "model"]),
+    ("eksplain-rules", &["source", "iam", "model"]),
+    ("eksplain-report", &["source"]),
+    ("eksplain-live", &["aws"]),
+    ("terraform-provider-eksplain", &["aws"]),
+    ("eksplain", &["source", "iam", "aws", "model", "terraform", "readers", "rules", "report", "live"]),
+    ("xtask", &["iam"]),
+];
+
+/// Only these may reach the network.
+const ONLINE: [&str; 4] = ["eksplain-aws", "eksplain-live", "terraform-provider-eksplain", "eksplain"];
+
+/// Each package of the workspace with its direct dependencies.
+#[cfg(test)]
+fn packages() -> Vec<(String, Vec<String>)> {
+    let output = Command::new(env!("CARGO")).args(["metadata", "--format-version=1", "--no-deps", "--offline"]).output().unwrap();
+    let metadata: Json = serde_json::from_slice(&output.stdout).unwrap();
+    let name = |item: &Json| item["name"].as_str().unwrap().to_owned();
+    let package = |package: &Json| (name(package), package["dependencies"].as_array().unwrap().iter().map(name).collect());
+    metadata["packages"].as_array().unwrap().iter().map(package).collect()
+}
+
+#[test]
+fn crates_keep_their_dependency_order() {
+    let packages = packages();
+    assert_eq!(packages.len(), ORDER.len(), "every package needs its place in the order");
+    for (name, dependencies) in &packages {
+        let (_, allowed) = ORDER.iter().find(|(known, _)| known == name).unwrap();
+        for used in dependencies.iter().filter_map(|dependency| dependency.strip_prefix("eksplain-")) {
+            assert!(allowed.contains(&used), "{name} may not use eksplain-{used}");
+        }
+    }
+}
+
+#[test]
+fn the_crates_behind_check_have_no_network_client() {
+    for (name, dependencies) in packages().iter().filter(|(name, _)| !ONLINE.contains(&name.as_str())) {
+        let dials = |dependency: &&String| ["aws-", "hyper", "kube", "reqwest", "tokio", "ureq"].iter().any(|start| dependency.starts_with(start));
+        assert_eq!(dependencies.iter().find(dials), None, "{name} must stay offline");
+    }
+}
