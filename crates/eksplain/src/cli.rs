@@ -25,7 +25,7 @@ pub enum Command {
 
     // why
 
-    // can
+    Can(Box<crate::commands::can::Args>),
 
     // simulate
     Simulate(crate::commands::simulate::Args),
@@ -53,7 +53,7 @@ impl Command {
 
             // why
 
-            // can
+            Self::Can(args) => crate::commands::can::run(&args),
 
             // simulate
             Self::Simulate(args) => crate::commands::simulate::run(&args),

@@ -58,7 +58,7 @@ fn key_value(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.to_owned(), value.to_owned()))
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: &Args) -> Outcome {
     let (inputs, loaded) = args.stack.load(&args.paths)?;
     let context = Context::new(&loaded.stack, &loaded.given);
     let question = Question { principal: &args.principal, action: &args.action, resource: &args.resource, context: &args.context };

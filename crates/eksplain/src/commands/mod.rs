@@ -9,6 +9,7 @@ pub mod token;
 #[cfg(feature = "signing")]
 pub mod whoami;
 pub mod simulate;
+pub mod can;
 pub mod check;
 pub mod completions;
 pub mod man;

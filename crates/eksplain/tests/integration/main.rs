@@ -7,3 +7,4 @@ mod inputs;
 mod manners;
 mod project;
 mod recursive;
+mod rules;

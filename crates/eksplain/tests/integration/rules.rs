@@ -13,6 +13,9 @@ use crate::project::{Ran, faults, repository};
 /// Modules that the fixtures share.
 const MODULES: &str = "modules";
 
+/// The index, and the pages of what the command itself reports.
+const OTHER_PAGES: [&str; 4] = ["README", "invalid-suppression", "unreadable-input", "unused-suppression"];
+
 pub fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/rules")
 }
@@ -79,9 +82,9 @@ fn each_finding_reads_as_its_snapshot() {
 
 #[test]
 fn pages_and_fixtures_match_the_rules() {
-    let rules = |other: &str| RULES.iter().map(|rule| rule.name).chain([other]).map(str::to_owned).collect::<BTreeSet<_>>();
-    assert_eq!(names_in(&repository().join("docs/rules")), rules("README"));
-    assert_eq!(names_in(&fixtures()), rules(MODULES));
+    let rules = |others: &[&'static str]| RULES.iter().map(|rule| rule.name).chain(others.iter().copied()).map(str::to_owned).collect::<BTreeSet<_>>();
+    assert_eq!(names_in(&repository().join("docs/rules")), rules(&OTHER_PAGES));
+    assert_eq!(names_in(&fixtures()), rules(&[MODULES]));
     for rule in RULES {
         assert!(rule.page.starts_with(&format!("# {}\n", rule.name)), "{} has another rule's page", rule.name);
         for heading in ["## What you would see", "## What is checked", "## Fix"] {
