@@ -30,7 +30,7 @@ pub enum Command {
     // simulate
     Simulate(crate::commands::simulate::Args),
 
-    // policy
+    Policy(Box<crate::commands::policy::Args>),
 
     #[cfg(feature = "signing")]
     Token(Box<crate::commands::token::Args>),
@@ -58,7 +58,7 @@ impl Command {
             // simulate
             Self::Simulate(args) => crate::commands::simulate::run(&args),
 
-            // policy
+            Self::Policy(args) => crate::commands::policy::run(&args),
 
             #[cfg(feature = "signing")]
             Self::Token(args) => crate::commands::token::run(*args),

@@ -14,3 +14,4 @@ pub mod check;
 pub mod completions;
 pub mod man;
 pub mod rules;
+pub mod policy;

@@ -17,6 +17,7 @@ use eksplain_source::{Files, Loader, read_limited};
 use eksplain_terraform::{Options, ParseCache, Sources, VariableInput};
 
 pub use args::{Facts, StackArgs};
+pub use given::catalogue;
 pub use walk::Skipped;
 
 use crate::config::Config;

@@ -281,9 +281,6 @@ pub struct Call {
     pub unverified: bool,
     /// The rule that judges it, where that is not one of the permission rules.
     pub judged_by: Option<String>,
-    /// A generated policy leaves it out, since another call covers it.
-    #[serde(default)]
-    pub covered: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -320,6 +317,7 @@ pub struct Tag {
 #[serde(rename_all = "kebab-case")]
 pub enum Limit {
     Required,
+    AnyValue,
     IfPresent,
 }
 

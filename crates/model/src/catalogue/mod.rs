@@ -2,7 +2,9 @@
 
 mod facts;
 mod format;
+mod generate;
 mod history;
+mod listing;
 mod needs;
 mod template;
 mod validate;
@@ -15,9 +17,12 @@ use serde::Deserialize;
 
 pub use facts::{ClassFacts, Fact, Facts};
 pub use format::{Call, Chart, Controller, Effect, Event, Limit, Setting, SettingKind, Source, Tag};
+pub use generate::{MANAGED_POLICY_LIMIT, boundary, document, split, statements};
 pub use history::Introduction;
+pub use listing::{Listed, Upgrade};
 pub use needs::{Need, NeedTag, Trigger};
-pub use template::{free_part, is_free};
+pub use semver::Version;
+pub use template::{free_part, is_free, is_made_up};
 pub use versions::{Resolved, Versions, parse_version};
 
 /// The newest format of a controller's file that this release reads.

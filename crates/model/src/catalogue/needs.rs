@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use eksplain_iam::{Hole, Text, Truth, text};
+use eksplain_iam::{Hole, Text, Truth, data, text};
 use eksplain_source::{Origin, Severity};
 use semver::Version;
 
 use super::template::View;
 use super::{Call, Controller, Effect, Facts, Limit, is_free};
+use crate::Scope;
 
 /// One request that must be allowed.
 #[derive(Clone, Debug)]
@@ -40,8 +41,6 @@ pub struct Need {
     pub verified: bool,
     /// The rule that judges it, where that is not one of the permission rules.
     pub judged_by: Option<String>,
-    /// Whatever allows another of the needs allows this one.
-    pub covered: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -57,12 +56,20 @@ pub struct NeedTag {
 pub struct Trigger {
     /// `when the node class sets spec.role`.
     pub text: String,
+    /// The settings that must be on, or with `!` off.
+    pub when: Vec<String>,
     pub origin: Origin,
 }
 
 impl Need {
     pub fn severity(&self) -> Severity {
         if self.verified { self.effect.severity() } else { Severity::Note }
+    }
+
+    /// The partition that it goes to, when that is not the caller's. No policy can allow such a request.
+    pub fn foreign_partition(&self, caller: &Scope) -> Option<&'static str> {
+        let theirs = data::partition_of(&self.region)?.name;
+        caller.partition.known().is_some_and(|ours| ours != theirs).then_some(theirs)
     }
 
     /// The condition keys that the request is known to carry, once for each way in which AWS may send it.
@@ -103,11 +110,8 @@ fn holds(view: View<'_>, when: &[String]) -> Truth {
 fn region_of(call: &Call, action: &str, version: &Version, facts: &Facts) -> Text {
     let (partition, region) = (&facts.scope.partition, &facts.scope.region);
     let global = action.starts_with("route53:") || (action.starts_with("iam:") && action != "iam:PassRole");
-    match (global, partition.as_str()) {
-        (true, "aws") => return "us-east-1".into(),
-        (true, "aws-us-gov") => return "us-gov-west-1".into(),
-        (true, "aws-cn") => return if action.starts_with("iam:") { "cn-north-1" } else { "cn-northwest-1" }.into(),
-        _ => {}
+    if let Some(known) = data::partition(partition).filter(|_| global) {
+        return known.global_region.into();
     }
     for endpoint in call.endpoint.iter().filter(|endpoint| endpoint.versions.contains(version)) {
         let elsewhere = partition.known().is_some_and(|partition| partition != "aws");
@@ -155,7 +159,11 @@ impl Controller {
         };
         let set_at = call.when.iter().filter_map(|name| view.fact(name)).map(|fact| &fact.origin);
         let origin = set_at.rev().find(|origin| **origin != Origin::default()).cloned().unwrap_or_default();
-        let trigger = (!call.when.is_empty()).then(|| Trigger { text: self.describe(&call.when), origin });
+        let trigger = (!call.when.is_empty()).then(|| Trigger {
+            text: self.describe(&call.when),
+            when: call.when.clone(),
+            origin,
+        });
         let (request_tags, more_request_tags) = self.tags_of(&call.request_tags, version, view);
         let (resource_tags, more_resource_tags) = self.tags_of(&call.resource_tags, version, view);
         let users = |yes: bool| super::free_part("tags").first_hole().filter(|_| yes);
@@ -191,7 +199,6 @@ impl Controller {
             since: self.first_calling(action),
             verified: !call.unverified,
             judged_by: call.judged_by.clone(),
-            covered: call.covered,
         };
         call.actions.iter().flat_map(|action| resources.iter().map(move |resource| need(action, resource))).collect()
     }

@@ -22,6 +22,11 @@ pub fn is_free(hole: &Hole) -> bool {
     hole.kind == HoleKind::Any && hole.name.starts_with(FREE)
 }
 
+/// Whether it stands for an id that AWS or the controller makes up anew each time.
+pub fn is_made_up(hole: &Hole) -> bool {
+    hole.kind == HoleKind::Generated && hole.name == "id"
+}
+
 /// Each piece of literal text, with the name in braces that follows it.
 fn pieces(template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     template.split_inclusive('}').map(|piece| match piece.strip_suffix('}').and_then(|piece| piece.rsplit_once('{')) {

@@ -111,6 +111,11 @@ impl Versions {
         self.0.iter().any(|(from, until)| from <= version && until.as_ref().is_none_or(|until| version < until))
     }
 
+    /// The first version after each range that ends.
+    pub fn ends(&self) -> impl Iterator<Item = &Version> {
+        self.0.iter().filter_map(|(_, until)| until.as_ref())
+    }
+
     /// Where each range starts, with 0.0.0 for one that has no start.
     pub fn starts(&self) -> impl Iterator<Item = &Version> {
         self.0.iter().map(|(from, _)| from)

@@ -11,6 +11,11 @@ use super::{Basis, Binding, Installed, NodeClass, ServiceAccount, Via, Workload,
 use crate::catalogue::{Controller, Fact, Facts, parse_version};
 use crate::{ClusterRef, Located, Meta, Stack, last_segment};
 
+/// Stands for the name of a cluster of which no input says anything.
+pub fn unnamed_cluster() -> Text {
+    Text::hole(HoleKind::Name, "the cluster's name")
+}
+
 pub(super) struct Found {
     pub meta: Meta,
     pub cluster: ClusterRef,
@@ -86,7 +91,7 @@ impl Install {
         let cluster = stack.cluster(&found.cluster);
         let named = || found.cluster.name.as_ref().map(|name| last_segment(name).into());
         let name = cluster.map(|cluster| cluster.name.clone()).or_else(named);
-        let name = name.unwrap_or_else(|| Text::hole(HoleKind::Name, "the cluster's name"));
+        let name = name.unwrap_or_else(unnamed_cluster);
         let scope = cluster.map_or(&found.meta.scope, |cluster| &cluster.meta.scope).clone();
         let mut facts = Facts::defaults(&controller, &pin.version, scope, name);
         let objects: Vec<_> =

@@ -17,6 +17,7 @@ use semver::Version;
 
 pub use class_facts::usual_class;
 pub use helm::chart_name;
+pub use install::unnamed_cluster;
 pub use node_class::{AmiTerm, NodeClass, Pool, node_classes};
 pub use settings::{Ignored, Spelling};
 

@@ -272,6 +272,11 @@ impl<'a> Access<'a> {
         last_segment(self.principal.name()).into()
     }
 
+    /// Whether the stack shows this role, and so its path.
+    pub fn sees_role(&self, arn: &str) -> bool {
+        self.context.stack.role(arn).is_some_and(|role| role.meta.open.is_none())
+    }
+
     /// The ARN of the caller.
     pub fn arn(&self) -> &Text {
         self.principal.name()

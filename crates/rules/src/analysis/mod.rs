@@ -2,6 +2,8 @@
 
 pub mod admission;
 pub mod aws_auth;
+pub mod calls;
+pub mod documents;
 pub mod exec;
 pub mod identity;
 pub mod kms;

@@ -31,6 +31,19 @@ macro_rules! rules {
 }
 
 // Controllers' calls and partitions.
+mod action_unknown;
+mod boundary_deny;
+mod condition_key_invalid;
+mod explicit_deny;
+mod partition_endpoint_unavailable;
+mod partition_hardcoded_arn;
+mod partition_service_principal;
+mod passrole_mismatch;
+mod permission_missing;
+mod permission_scope_mismatch;
+mod policy_too_large;
+mod scp_deny;
+mod setting_ignored;
 
 // The rest of the chain.
 mod access_entry_duplicate;
@@ -61,6 +74,18 @@ mod workload_role_not_bound;
 
 rules! {
     // Controllers' calls and partitions.
+    permission_missing "permission-missing",
+    permission_scope_mismatch "permission-scope-mismatch",
+    passrole_mismatch "passrole-mismatch",
+    explicit_deny "explicit-deny",
+    boundary_deny "boundary-deny",
+    scp_deny "scp-deny",
+    condition_key_invalid "condition-key-invalid",
+    setting_ignored "setting-ignored",
+    policy_too_large "policy-too-large",
+    partition_hardcoded_arn "partition-hardcoded-arn",
+    partition_service_principal "partition-service-principal",
+    partition_endpoint_unavailable "partition-endpoint-unavailable",
 
     // The rest of the chain.
     kms_key_access "kms-key-access",
@@ -88,4 +113,7 @@ rules! {
     exec_cli_missing "exec-cli-missing",
     exec_output_format "exec-output-format",
     boundary_required "boundary-required",
+
+    // Last, since it looks at what the others have found.
+    action_unknown "action-unknown",
 }

@@ -1,0 +1,147 @@
+//! What stops a denied request, and so which rule reports it.
+
+use eksplain_iam::{Answer, Arn, Decision, Layer, Mismatch, Miss, Request, StatementRef, Text, glob};
+use eksplain_model::Located;
+use eksplain_source::Origin;
+
+use crate::access::Access;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// No Allow lists the action.
+    Missing,
+    /// An Allow lists it, for other resources or under a condition that fails.
+    Scope,
+    /// `iam:PassRole` is allowed for other roles.
+    OtherRole,
+    /// `iam:PassedToService` is spelt as in another partition.
+    ServicePrincipal,
+    /// An Allow would do but for the partition in its ARN.
+    OtherPartition,
+    Deny,
+    Boundary,
+    Scp,
+}
+
+#[derive(Clone, Debug)]
+pub struct Blame {
+    pub cause: Cause,
+    /// Denials with the same cause and subject are one finding.
+    pub subject: String,
+    /// The statement that denies or nearly allows, or else the policy or role that lacks an Allow.
+    pub origin: Origin,
+    /// `statement Launch of nodes`. Absent when no statement lists the action.
+    pub statement: Option<String>,
+    /// Why that statement does not apply. Empty for a Deny.
+    pub mismatches: Vec<Mismatch>,
+    /// The conditions of a Deny.
+    pub conditions: Vec<String>,
+}
+
+fn is_other_partition(mismatch: &Mismatch) -> bool {
+    let Mismatch::Resource { wanted, negated: false, actual } = mismatch else { return false };
+    let Some(ours) = Arn::parse(actual) else { return false };
+    let here = |pattern: Arn<'_>| {
+        glob::matches(pattern.partition, ours.partition).is_no()
+            && !glob::matches(&Arn { partition: ours.partition, ..pattern }.text(), actual).is_no()
+    };
+    wanted.iter().filter_map(|pattern| Arn::parse(pattern)).any(here)
+}
+
+fn cause_of(request: &Request, miss: &Miss) -> Cause {
+    let in_china = |mismatch: &Mismatch| {
+        matches!(mismatch, Mismatch::Condition { wanted, actual } if wanted.key.eq_ignore_ascii_case("iam:PassedToService")
+            && (request.resource.starts_with("arn:aws-cn:")
+                || wanted.values.iter().any(|value| actual.iter().any(|actual| value.text().strip_suffix(".cn") == Some(actual)))))
+    };
+    match miss.mismatches.first() {
+        Some(mismatch) if is_other_partition(mismatch) => Cause::OtherPartition,
+        Some(Mismatch::Resource { .. }) if *request.action == *"iam:PassRole" => Cause::OtherRole,
+        Some(mismatch) if in_china(mismatch) => Cause::ServicePrincipal,
+        _ => Cause::Scope,
+    }
+}
+
+/// One tag is one cause, in however many statements it is tested.
+fn subject_of(miss: &Miss) -> String {
+    match miss.mismatches.first() {
+        Some(Mismatch::Condition { wanted, .. }) => {
+            wanted.key.split_once('/').map_or(&*wanted.key, |(_, tag)| tag).to_owned()
+        }
+        _ => String::new(),
+    }
+}
+
+fn denying(access: &Access<'_>, at: StatementRef) -> Blame {
+    let cause = match at.layer {
+        Layer::Scp(_) => Cause::Scp,
+        Layer::Boundary => Cause::Boundary,
+        _ => Cause::Deny,
+    };
+    let conditions = access.policies().statement(at).into_iter().flat_map(|statement| &statement.conditions);
+    let (subject, conditions) = (access.describe(at), conditions.map(ToString::to_string).collect());
+    Blame {
+        cause,
+        statement: Some(subject.clone()),
+        subject,
+        origin: access.origin(at),
+        mismatches: vec![],
+        conditions,
+    }
+}
+
+fn lacking(access: &Access<'_>, request: &Request, layer: Layer, misses: &[Miss]) -> Option<Blame> {
+    let in_layer = || misses.iter().filter(|miss| miss.at.layer == layer);
+    let miss = in_layer().find(|miss| miss.mismatches.iter().all(is_other_partition)).or_else(|| in_layer().next());
+    let (cause, subject) = match (layer, miss) {
+        (Layer::Identity, Some(miss)) => (cause_of(request, miss), subject_of(miss)),
+        (Layer::Identity, None) => (Cause::Missing, String::new()),
+        (Layer::Boundary, _) => (Cause::Boundary, String::new()),
+        (Layer::Scp(_), _) => (Cause::Scp, String::new()),
+        _ => return None,
+    };
+    // Of the role's policies, the one that already allows most is the one that is meant for the controller.
+    let actions = |sheet: &&std::rc::Rc<crate::access::Sheet>| {
+        (
+            sheet.document.is_some(),
+            sheet.policy.statements.iter().map(|statement| statement.actions.values.len()).sum::<usize>(),
+        )
+    };
+    let policy = access.layer(layer).iter().max_by_key(actions).map(|sheet| sheet.origin.clone()).unwrap_or_default();
+    Some(Blame {
+        cause,
+        subject,
+        origin: miss.map_or(policy, |miss| access.origin(miss.at)).or(&access.place()),
+        statement: miss.map(|miss| access.describe(miss.at)),
+        mismatches: miss.map(|miss| miss.mismatches.clone()).unwrap_or_default(),
+        conditions: vec![],
+    })
+}
+
+pub fn blames(access: &Access<'_>, request: &Request, answer: &Answer) -> Vec<Blame> {
+    let denies = answer.deciding.first().filter(|_| answer.decision == Decision::ExplicitDeny);
+    let mut blames: Vec<_> = denies.map(|&at| denying(access, at)).into_iter().collect();
+    let misses = access.misses(request, answer);
+    let denied_in = |layer: Layer| denies.is_some_and(|at| at.layer == layer);
+    blames.extend(
+        answer
+            .lacking
+            .iter()
+            .filter(|&&layer| !denied_in(layer))
+            .filter_map(|&layer| lacking(access, request, layer, &misses)),
+    );
+    blames
+}
+
+impl Blame {
+    /// Whether a Deny applies, as opposed to no Allow.
+    pub fn is_deny(&self) -> bool {
+        self.statement.is_some() && self.mismatches.is_empty()
+    }
+
+    /// Whether the statement that nearly allows lists one of these resources.
+    pub fn names_any(&self, arns: &[Located]) -> bool {
+        let listed = |wanted: &[Text]| arns.iter().any(|arn| wanted.contains(arn));
+        self.mismatches.iter().any(|why| matches!(why, Mismatch::Resource { wanted, .. } if listed(wanted)))
+    }
+}

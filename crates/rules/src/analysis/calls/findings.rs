@@ -1,0 +1,211 @@
+//! Gathers the denials of one cause into one finding, and tries out its fix.
+
+use std::cmp::Reverse;
+
+use eksplain_iam::{Mismatch, text};
+use eksplain_model::catalogue::{self, is_free};
+use eksplain_model::workload::{Basis, Binding, Installed, Via, Workload};
+use eksplain_model::{Change, Fault, Remedy};
+use eksplain_source::{Finding, Severity};
+
+use super::{Blame, Cause, Judged, Outcome, Review, judge, reviews, witness};
+use crate::Context;
+use crate::access::Access;
+use crate::wording::{count, list, pretty};
+
+/// The calls of one controller that one thing stops.
+pub struct Group<'a> {
+    context: &'a Context<'a>,
+    review: &'a Review,
+    pub workload: &'a Workload,
+    pub installed: &'a Installed,
+    pub access: Access<'a>,
+    /// The gravest call, and what stops it.
+    pub worst: &'a Judged,
+    pub blame: &'a Blame,
+    /// Gravest first.
+    pub calls: Vec<(&'a Judged, &'a Blame)>,
+}
+
+/// The denials with this cause, of calls that are surely made.
+pub fn groups<'a>(context: &'a Context<'a>, cause: Cause) -> Vec<Group<'a>> {
+    let mut groups = vec![];
+    for review in reviews(context) {
+        let made = review.calls.iter().filter(|call| call.need.uncertain.is_none());
+        let blamed = made.flat_map(|call| call.blames().iter().map(move |blame| (call, blame)));
+        let mut left: Vec<_> = blamed.filter(|(_, blame)| blame.cause == cause).collect();
+        left.sort_by_key(|(call, _)| (Reverse(call.severity()), call.need.effect));
+        while let Some(&(worst, blame)) = left.first() {
+            let assumes = |call: &Judged| call.need.action == "sts:AssumeRole";
+            let calls;
+            (calls, left) = left
+                .into_iter()
+                .partition(|(call, other)| other.subject == blame.subject && assumes(call) == assumes(worst));
+            if let Some(((workload, installed), access)) =
+                review.workload(context).zip(review.caller(context, &worst.need.action))
+            {
+                groups.push(Group { context, review, workload, installed, access, worst, blame, calls });
+            }
+        }
+    }
+    groups
+}
+
+fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    items.into_iter().fold(vec![], |mut kept, item| {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+        kept
+    })
+}
+
+impl Group<'_> {
+    /// Gravest first.
+    pub fn actions(&self) -> Vec<&str> {
+        distinct(self.calls.iter().map(|(call, _)| call.need.action.as_str()))
+    }
+
+    /// `a`, `a and b`, `a and 5 more`.
+    pub fn some_actions(&self) -> String {
+        match self.actions().as_slice() {
+            [first, rest @ ..] if rest.len() > 1 => format!("{first} and {} more", rest.len()),
+            few => list(few),
+        }
+    }
+
+    /// `Karpenter 1.1.1 will launch no nodes`.
+    pub fn consequence(&self) -> String {
+        let hedge = if self.worst.severity() == self.worst.need.effect.severity() { "" } else { "perhaps " };
+        format!("{hedge}{} {}", self.workload.title, self.worst.need.consequence)
+    }
+
+    /// The finding with its evidence. `why` follows the consequence.
+    pub fn fault(&self, rule: &'static str, why: &str, label: impl Into<String>) -> Fault {
+        let message = format!("{}: {why}", self.consequence());
+        let origin = self.blame.origin.or(&self.workload.meta.origin);
+        let mut fault =
+            Fault::from(Finding::new(rule, self.worst.severity(), message, &origin, label)).actions(self.actions());
+        let need = &self.worst.need;
+        let name = &self.installed.controller.title;
+        let since = need.since.as_ref().map(|version| format!("since {version}, ")).unwrap_or_default();
+        match need.trigger.as_ref().filter(|trigger| trigger.origin.span.is_some()) {
+            Some(trigger) if self.blame.cause == Cause::Missing => {
+                fault = fault.related(&trigger.origin, format!("{since}this makes {name} call {}", need.action));
+            }
+            _ if self.blame.cause == Cause::Missing && need.since.is_some() => {
+                fault = fault.related(&self.installed.version_origin, format!("{since}{name} calls {}", need.action));
+            }
+            _ => {}
+        }
+        fault.finding.notes.extend(self.nearest_miss().into_iter().chain(self.consequences()).chain(self.grounds()));
+        fault.note(format!("path: {}", self.path()))
+    }
+
+    fn nearest_miss(&self) -> Option<String> {
+        let mismatches = self.blame.mismatches.iter().map(Mismatch::to_string).collect::<Vec<_>>();
+        let statement = self.blame.statement.as_ref().filter(|_| !mismatches.is_empty())?;
+        Some(format!("nearest miss: {statement}: {}", mismatches.join("; and ")))
+    }
+
+    /// A line for each consequence, unless the headline says it all.
+    fn consequences(&self) -> Vec<String> {
+        let consequences = distinct(self.calls.iter().map(|(call, _)| &call.need.consequence));
+        let mut told = vec![];
+        let mut line = |consequence: &String| {
+            let calls = self.calls.iter().map(|(call, _)| &call.need).filter(|need| need.consequence == *consequence);
+            let new = distinct(calls.map(|need| (&need.action, &need.since)).filter(|action| !told.contains(action)));
+            told.extend(new.iter().copied());
+            let first = distinct(new.iter().map(|(_, since)| *since));
+            let since =
+                if let [Some(version)] = first[..] { format!(" (called since {version})") } else { String::new() };
+            (!new.is_empty())
+                .then(|| format!("without {}{since} it {consequence}", list(new.iter().map(|(action, _)| action))))
+        };
+        let lines = consequences.into_iter().filter_map(&mut line).collect();
+        if self.actions().len() > 1 { lines } else { vec![] }
+    }
+
+    /// What the finding rests on, beyond the files.
+    fn grounds(&self) -> Vec<String> {
+        let trigger = self.worst.need.trigger.as_ref();
+        let assumed = self.installed.classes.iter().any(|class| class.assumed)
+            && trigger.is_some_and(|trigger| trigger.when.iter().any(|name| name == "class.role"));
+        let inferred = self.worst.severity() == Severity::Note && self.worst.need.effect.severity() != Severity::Note;
+        let newest = matches!(self.installed.basis, Basis::Unpinned | Basis::Constraint(_));
+        let grounds = [
+            (assumed, "no node class is in view, so one that sets spec.role is assumed"),
+            (inferred, "the form of this request is inferred, not documented, so this is only a note"),
+            (newest, "the version is not pinned, so the newest known one that fits is assumed"),
+        ];
+        grounds.into_iter().filter(|(applies, _)| *applies).map(|(_, ground)| ground.to_owned()).collect()
+    }
+
+    fn path(&self) -> String {
+        let account = self.workload.service_account.as_ref();
+        let account =
+            account.map(|account| format!("service account {}/{}", account.namespace.value, account.name.value));
+        let alone = matches!(self.workload.binding, Binding::PoliciesInView);
+        let role = (!alone).then(|| format!("role {}", self.access.name()));
+        let policies = match self.access.identity.as_slice() {
+            [] => "no policy".to_owned(),
+            [one] => format!("policy {}", one.name),
+            several => format!("policies {}", list(several.iter().map(|sheet| &sheet.name))),
+        };
+        account.into_iter().chain(role).chain([policies]).collect::<Vec<_>>().join(" -> ")
+    }
+
+    /// The statements that allow the denied calls.
+    pub fn statements(&self) -> Vec<serde_json::Value> {
+        catalogue::statements(self.calls.iter().map(|(call, _)| &call.need))
+    }
+
+    /// One more policy for the role, with what putting every call to it again has shown.
+    pub fn allowing(&self, lead: &str) -> Remedy {
+        let statements = self.statements();
+        let fixed = self.access.with_statements(&statements);
+        let passes = |call: &Judged| {
+            call.is_allowed()
+                || matches!(
+                    judge(self.context, &fixed, &self.installed.controller, &call.need),
+                    Outcome::Allowed { .. }
+                )
+        };
+        let policy = pretty(&catalogue::document(&statements));
+        let made: Vec<_> =
+            self.review.calls.iter().filter(|call| call.need.uncertain.is_none() || call.is_allowed()).collect();
+        let unnamed = text::holes(&policy).find(is_free);
+        let checked = match unnamed {
+            Some(ref hole) => format!(", with {} filled in", hole.name),
+            None if made.iter().all(|call| passes(call)) => {
+                format!(" (checked: with it, all {} are allowed)", count(made.len(), "call"))
+            }
+            None if self.calls.iter().all(|(call, _)| passes(call)) => {
+                " (checked: with it, these calls are allowed)".to_owned()
+            }
+            None => " (alone it is not enough, or that cannot be told)".to_owned(),
+        };
+        let remedy = Remedy::advice(format!("{lead}{checked}")).snippet("json", policy);
+        match self.access.role.filter(|_| unnamed.is_none()) {
+            Some(role) => Remedy {
+                tool: role.meta.tool,
+                changes: vec![Change::AllowRole { role: role.arn.clone(), statements }],
+                ..remedy
+            },
+            None => remedy,
+        }
+    }
+
+    /// The command that prints the whole policy of this version.
+    pub fn whole_policy(&self) -> String {
+        let stack = if self.installed.via == Via::Flag { "" } else { " --stack ." };
+        format!("`eksplain policy generate {}@{}{stack}`", self.installed.name, self.installed.version)
+    }
+
+    /// The tag that a condition asks for, where it is one that the user can set.
+    pub fn settable_tag<'k>(&self, key: &'k str) -> Option<&'k str> {
+        let (stem, tag) = key.split_once('/')?;
+        let is_tag = ["requesttag", "resourcetag"].iter().any(|kind| stem.to_lowercase().ends_with(kind));
+        (is_tag && !witness::is_reserved(&self.installed.controller, tag)).then_some(tag)
+    }
+}

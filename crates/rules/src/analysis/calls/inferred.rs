@@ -1,0 +1,61 @@
+//! Where no input says which cluster a policy is for, the policy itself does.
+
+use std::collections::BTreeSet;
+
+use eksplain_iam::{Arn, Effect, Text, glob, text};
+use eksplain_model::Scope;
+use eksplain_model::catalogue::Facts;
+use eksplain_model::workload::unnamed_cluster;
+
+use crate::access::Access;
+
+fn only<'a>(values: impl Iterator<Item = &'a str>) -> Option<Text> {
+    let named: BTreeSet<_> =
+        values.filter(|value| !value.is_empty() && !glob::has_wildcards(value) && !value.contains("${")).collect();
+    named.first().filter(|_| named.len() == 1).map(|&value| value.into())
+}
+
+/// Fills in the cluster's name, and for policies that stand `alone` their place too. Gives what that assumes.
+pub fn complete(facts: &mut Facts, access: &Access<'_>, alone: bool) -> Vec<String> {
+    let allows = || {
+        access
+            .identity
+            .iter()
+            .flat_map(|sheet| &sheet.policy.statements)
+            .filter(|statement| statement.effect == Effect::Allow)
+    };
+    let arns = || {
+        allows()
+            .flat_map(|statement| &statement.resources)
+            .flat_map(|listed| &listed.values)
+            .filter_map(|arn| Arn::parse(arn.text()))
+    };
+    let keys = allows().flat_map(|statement| &statement.conditions).map(|condition| condition.key.as_str());
+    let tagged = keys.filter_map(|key| Some(key.split_once("Tag/kubernetes.io/cluster/")?.1));
+    let clusters = arns().filter(|arn| arn.service == "eks").filter_map(|arn| arn.resource.strip_prefix("cluster/"));
+    let unknown = Scope::default();
+    let placed = |field: Option<Text>| field.filter(|_| alone);
+    let cluster = only(clusters.chain(tagged)).filter(|_| facts.cluster_name() == unnamed_cluster());
+    let found = [
+        ("cluster", &mut facts.cluster, unnamed_cluster(), cluster),
+        (
+            "account",
+            &mut facts.scope.account,
+            unknown.account,
+            placed(only(arns().map(|arn| arn.account).filter(|&account| account != "aws"))),
+        ),
+        ("region", &mut facts.scope.region, unknown.region, placed(only(arns().map(|arn| arn.region)))),
+        ("partition", &mut facts.scope.partition, unknown.partition, placed(only(arns().map(|arn| arn.partition)))),
+    ];
+    let mut named = vec![];
+    for (what, field, hole, value) in found {
+        let Some(value) = value.filter(|value| *field == hole && *value != hole) else { continue };
+        for filled in facts.classes.iter_mut().flat_map(|class| class.values_mut()).flat_map(|fact| &mut fact.values) {
+            *filled = text::fill(filled, |found| (found.text() == hole).then(|| value.as_str().to_owned())).into();
+        }
+        named.push(format!("{what} {value}"));
+        *field = value;
+    }
+    let assumption = format!("the controller runs where its policies point: {}", named.join(", "));
+    if named.is_empty() { vec![] } else { vec![assumption] }
+}

@@ -1,0 +1,80 @@
+//! A policy lists an action, but its resources or conditions miss the request that the controller makes.
+
+use eksplain_iam::policy::Test;
+use eksplain_iam::{Arn, Condition, Mismatch, Text, glob};
+use eksplain_model::Fault;
+
+use super::condition_key_invalid;
+use crate::analysis::calls::{self, Cause, Group};
+use crate::wording::list;
+use crate::{Checked, Context};
+
+pub const NAME: &str = "permission-scope-mismatch";
+
+pub fn check(context: &Context<'_>, out: &mut Checked) {
+    for group in calls::groups(context, Cause::Scope) {
+        let fault = match group.blame.mismatches.first() {
+            Some(Mismatch::Condition { wanted, actual }) => on_condition(&group, wanted, actual),
+            _ => on_resource(&group),
+        };
+        out.raise(fault, &[]);
+    }
+}
+
+fn on_resource(group: &Group<'_>) -> Fault {
+    let need = &group.worst.need;
+    let mut kinds: Vec<_> = group
+        .calls
+        .iter()
+        .filter_map(|(call, _)| Arn::parse(&call.need.resource))
+        .map(|arn| arn.resource_type())
+        .collect();
+    kinds.sort_unstable();
+    kinds.dedup();
+    let label = match need.resource.as_str() {
+        "*" => format!("{} has no resource type, so it needs `*`", need.action),
+        _ => format!("this does not cover {}", need.resource),
+    };
+    let why = format!("its role allows {} only on other resources", group.some_actions());
+    let fault =
+        group.fault(NAME, &why, label).related(&need.named_at.clone().unwrap_or_default(), "this names the resource");
+    let fault = if kinds.len() > 1 { fault.note(format!("not covered: {}", list(kinds))) } else { fault };
+    fault.remedy(group.allowing("cover that resource, as this policy does"))
+}
+
+fn on_condition(group: &Group<'_>, wanted: &Condition, actual: &[Text]) -> Fault {
+    let need = &group.worst.need;
+    let tag = wanted.key.split_once("Tag/").map(|(_, tag)| tag);
+    let why = match tag {
+        Some(tag) if actual.is_empty() => {
+            format!("{} depends on the tag {tag}, which is not set", group.some_actions())
+        }
+        Some(tag) => format!("{} depends on another value of the tag {tag}", group.some_actions()),
+        None => format!("{} depends on {}, which its requests do not meet", group.some_actions(), wanted.key),
+    };
+    let mut fault = group.fault(NAME, &why, format!("this needs {wanted}"));
+    let own = need.request_tags.iter().chain(&need.resource_tags).find(|own| Some(own.key.as_str()) == tag);
+    if let Some((origin, value)) = own.and_then(|own| own.origin.as_ref().zip(Some(&own.value))) {
+        fault = fault.related(origin, format!("this sets it to {value}"));
+    }
+    if let Some(flaw) = condition_key_invalid::flaw(&wanted.key) {
+        fault = fault.note(format!("no request can carry this key: {}", flaw.why));
+    }
+    let takes_literally = matches!(wanted.operator.test, Test::StringEquals | Test::StringEqualsIgnoreCase);
+    if takes_literally && wanted.values.iter().any(|value| glob::has_wildcards(value.text())) {
+        fault =
+            fault.note(format!("{} takes a wildcard literally: only StringLike matches by it", wanted.operator_name));
+    }
+    let class =
+        group.installed.classes.iter().find(|class| class.tags.iter().all(|(key, _)| Some(key.as_str()) != tag));
+    if let Some((tag, class)) = group.settable_tag(&wanted.key).zip(class).filter(|_| !wanted.operator.negated) {
+        let value = wanted.values.first().map(|value| value.text().to_string()).unwrap_or_default();
+        fault = fault
+            .related(&class.meta.origin, format!("this node class does not set {tag}"))
+            .advice(format!("add `{tag}: {value}` to spec.tags of the node class {}", class.name));
+    }
+    let lead = if fault.remedies.is_empty() { "test" } else { "or test" };
+    fault.remedy(
+        group.allowing(&format!("{lead} what {} does send, as this policy does", group.installed.controller.title)),
+    )
+}
