@@ -7,6 +7,7 @@ use eksplain_iam::text::{self, has_holes, shown};
 use eksplain_iam::{HoleKind, Text, Truth};
 use eksplain_model::Scope;
 use eksplain_source::{Node, Origin, Undecided, Value};
+use indexmap::IndexSet;
 
 use crate::parts::dns_suffix;
 use crate::placeholders::{missing_variable, replace};
@@ -26,6 +27,8 @@ pub struct Template<'a> {
     exports: &'a HashMap<Text, Node>,
     /// Attributes and conditions by name. `None` marks one that is being worked out.
     known: RefCell<HashMap<String, Option<Node>>>,
+    /// The arguments of each `Fn::If` that could not be decided.
+    choices: RefCell<IndexSet<String>>,
     problems: RefCell<Vec<Undecided>>,
     depth: Cell<usize>,
     built: Cell<usize>,
@@ -40,8 +43,8 @@ impl<'a> Template<'a> {
         given: &'a dyn Fn(&str) -> Option<Text>,
         exports: &'a HashMap<Text, Node>,
     ) -> Self {
-        let (known, problems, depth, built, used_url_suffix) = Default::default();
-        Self { root, scope, label, given, exports, known, problems, depth, built, used_url_suffix }
+        let (known, choices, problems, depth, built, used_url_suffix) = Default::default();
+        Self { root, scope, label, given, exports, known, choices, problems, depth, built, used_url_suffix }
     }
 
     pub fn exports(&self) -> Vec<(Text, Node)> {
@@ -116,10 +119,10 @@ impl<'a> Template<'a> {
             Truth::Yes => self.evaluate(yes),
             Truth::No => self.evaluate(no),
             Truth::Unknown(_) if yes == no => self.evaluate(yes),
-            // Each choice is its own hole: two that share a condition are not equal.
+            // Choices that differ need holes that differ, even when one fact decides them all.
             Truth::Unknown(hole) => {
-                let place = origin.span.map(|span| span.start).unwrap_or_default();
-                unknown(format!("{}, for the Fn::If at byte {place}{}", hole.name, self.label), origin)
+                let (index, _) = self.choices.borrow_mut().insert_full(arguments.to_json().to_string());
+                unknown(format!("{}, which decides choice {}{}", hole.name, index + 1, self.label), origin)
             }
         }
     }

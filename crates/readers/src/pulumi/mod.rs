@@ -34,6 +34,12 @@ struct Settings<'a> {
     body: &'a Node,
 }
 
+impl Settings<'_> {
+    fn folder(&self) -> &str {
+        self.input.path.trim_end_matches(self.input.file_name())
+    }
+}
+
 pub fn is_settings_name(name: &str) -> bool {
     name.starts_with("Pulumi.") && [".yaml", ".yml", ".json"].iter().any(|extension| name.ends_with(extension))
 }
@@ -55,10 +61,12 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
         read_settings_alone(&settings, parts);
     }
     for ((stack, project), states) in stacks {
-        let own = settings.iter().filter(|file| file.stack == Some(stack));
-        let of_project =
-            settings.iter().filter(|file| file.stack.is_none() && file.body.get("name").text() == Some(project));
-        read_stack(&states, &own.chain(of_project).collect::<Vec<_>>(), parts);
+        let projects = || settings.iter().filter(|file| file.stack.is_none());
+        let is_this = |file: &&Settings<'_>| file.body.get("name").text() == Some(project);
+        let of_another =
+            |file: &Settings<'_>| projects().any(|other| !is_this(&other) && other.folder() == file.folder());
+        let own = settings.iter().filter(|file| file.stack == Some(stack) && !of_another(file));
+        read_stack(&states, &own.chain(projects().filter(is_this)).collect::<Vec<_>>(), parts);
     }
 }
 

@@ -1,0 +1,43 @@
+use eksplain_model::AuthMode;
+
+use crate::support::{one, text};
+
+const HEAD: &str = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: demo, region: cn-north-1}\n";
+
+#[test]
+fn a_service_account_gets_a_role_that_trusts_it() {
+    let read = one(&format!(
+        "{HEAD}iam:
+  withOIDC: true
+  serviceAccounts:
+  - {{metadata: {{name: ebs, namespace: storage}}, roleName: ebs, wellKnownPolicies: {{ebsCSIController: true}}}}
+  - {{metadata: {{name: dns}}, roleName: dns, roleOnly: true, wellKnownPolicies: {{externalDNS: true}}}}"
+    ));
+    let stack = &read.stack;
+    assert_eq!(read.attached("ebs"), ["arn:aws-cn:iam::aws:policy/service-role/AmazonEBSCSIDriverPolicy"]);
+    let conditions = stack.roles[0].trust.as_ref().unwrap().statement(0).at("Condition.StringEquals");
+    let subject = [&stack.oidc_providers[0].issuer, ":sub"].concat();
+    assert_eq!(text(conditions.get(&subject)), "system:serviceaccount:storage:ebs");
+    assert_eq!(stack.objects.len(), 1);
+    assert!(stack.roles[0].meta.open.is_none() && stack.roles[1].meta.open.is_some());
+    assert!(stack.clusters[0].meta.open.is_some());
+}
+
+#[test]
+fn self_managed_nodes_are_admitted_as_the_mode_allows() {
+    let groups = "nodeGroups: [{name: a, iam: {instanceRoleARN: 'arn:aws-cn:iam::111122223333:role/team/node'}}]";
+    let stack = one(&format!("{HEAD}{groups}")).stack;
+    assert_eq!(stack.clusters[0].auth_mode.as_ref().unwrap().value, AuthMode::ApiAndConfigMap);
+    assert_eq!(stack.access_entries[0].kind.as_str(), "EC2_LINUX");
+    let stack = one(&format!("{HEAD}{groups}\naccessConfig: {{authenticationMode: CONFIG_MAP}}")).stack;
+    assert!(text(stack.objects[0].body.at("data.mapRoles")).contains(":role/node\""));
+}
+
+#[test]
+fn an_addon_gets_the_recommended_role_only_where_eksctl_can_bind_it() {
+    let addon = |rest: &str| one(&format!("{HEAD}addons: [{{name: aws-ebs-csi-driver}}]\n{rest}")).stack;
+    assert!(addon("").roles.is_empty());
+    assert!(addon("iam: {withOIDC: true}").addons[0].role.is_some());
+    let stack = addon("addonsConfig: {autoApplyPodIdentityAssociations: true}");
+    assert_eq!(stack.pod_identities[0].service_account.as_str(), "ebs-csi-controller-sa");
+}

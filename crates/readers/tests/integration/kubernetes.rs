@@ -1,0 +1,115 @@
+use crate::support::{one, several, text};
+
+const ACCOUNT: &str = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: karpenter}";
+
+#[test]
+fn lists_are_opened_and_secrets_dropped() {
+    let read = one("
+apiVersion: v1
+kind: List
+items:
+- {apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {key: hunter2}}
+- {apiVersion: v1, kind: Pod, spec: {containers: [{env: [{name: DB_PASSWORD, value: hunter2}]}]}, status: {a: b}}
+---
+apiVersion: v1
+kind: ServiceAccount
+");
+    let kinds: Vec<_> = read.stack.objects.iter().map(|object| object.kind()).collect();
+    assert_eq!(kinds, ["Pod", "ServiceAccount"]);
+    assert!(!read.reveals("hunter2"));
+}
+
+#[test]
+fn placeholders_are_holes_until_a_variable_fills_them() {
+    let class =
+        "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nspec: {role: 'Node-${CLUSTER_NAME}-${ENV:=dev}'}";
+    let role = |variables| text(several(&[("a.yaml", class)], variables).stack.objects[0].body.at("spec.role"));
+    assert_eq!(role(&[]), "Node-<the value of CLUSTER_NAME (--var)>-dev");
+    assert_eq!(role(&[("CLUSTER_NAME", "demo")]), "Node-demo-dev");
+}
+
+#[test]
+fn an_application_merges_files_values_and_parameters() {
+    let application = r"
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: karpenter}
+spec:
+  destination: {namespace: kube-system}
+  sources:
+  - {repoURL: 'https://git.example/gitops', ref: own}
+  - chart: karpenter
+    targetRevision: 1.10
+    helm:
+      valueFiles: [$own/values/karpenter.yaml]
+      values: |
+        settings:
+          clusterName: inline
+      parameters:
+      - {name: 'serviceAccount.annotations.eks\.amazonaws\.com/role-arn', value: the-role}
+";
+    let values = "settings: {clusterName: file, interruptionQueue: queue}";
+    let read = several(&[("apps/karpenter.yaml", application), ("values/karpenter.yaml", values)], &[]);
+    let [release] = &read.stack.releases[..] else { panic!("{:?}", read.stack.releases) };
+    assert_eq!((release.namespace.as_str(), release.version.as_ref().unwrap().as_str()), ("kube-system", "1.10"));
+    assert_eq!(read.underlined(&release.values.at("settings.clusterName").origin), "clusterName: inline");
+    assert_eq!(text(release.values.at("settings.interruptionQueue")), "queue");
+    assert_eq!(text(release.values.at("serviceAccount.annotations").get("eks.amazonaws.com/role-arn")), "the-role");
+    assert!(one(application).stack.releases[0].values.at("settings.interruptionQueue").is_unknown());
+}
+
+#[test]
+fn a_wrapping_chart_gives_its_dependencies() {
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nspec: {source: {path: charts/nodes}}";
+    let chart = "dependencies: [{name: karpenter, version: 1.1.1, alias: k}, {name: other, condition: other.enabled}]";
+    let values = "k: {replicas: 1}\nother: {enabled: false}";
+    let files =
+        [("apps/a.yaml", application), ("charts/nodes/Chart.yaml", chart), ("charts/nodes/values.yaml", values)];
+    let releases = several(&files, &[]).stack.releases;
+    assert_eq!((releases.len(), releases[0].chart.as_str()), (1, "karpenter"));
+    assert_eq!(text(releases[0].values.get("replicas")), "1");
+}
+
+#[test]
+fn a_helm_release_follows_its_references() {
+    let read = one("
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: nodes, namespace: flux-system}
+spec:
+  targetNamespace: karpenter
+  chartRef: {kind: OCIRepository, name: chart}
+  valuesFrom:
+  - {kind: ConfigMap, name: common}
+  - {kind: Secret, name: private, targetPath: settings.clusterEndpoint}
+  values: {replicas: 2}
+---
+{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: chart}, spec: {url: 'oci://a/karpenter', ref: {tag: 1.1.1}}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: common}, data: {values.yaml: '{replicas: 1, logLevel: info}'}}
+");
+    let release = &read.stack.releases[0];
+    assert_eq!((release.name.as_str(), release.chart.as_str()), ("karpenter-nodes", "oci://a/karpenter"));
+    assert_eq!([text(release.values.get("replicas")), text(release.values.get("logLevel"))], ["2", "info"]);
+    assert!(
+        release.values.at("settings.clusterEndpoint").is_unknown() && release.values.at("settings.other").is_null()
+    );
+}
+
+#[test]
+fn a_kustomization_sets_the_namespace_of_its_bases() {
+    let files = [
+        ("base/account.yaml", ACCOUNT),
+        ("base/kustomization.yaml", "namespace: inner\nresources: [account.yaml]"),
+        ("prod/kustomization.yaml", "namespace: outer\nresources: [../base]"),
+    ];
+    assert_eq!(several(&files, &[]).stack.objects[0].namespace(), Some("outer"));
+}
+
+#[test]
+fn what_a_kustomization_patches_is_not_judged_unpatched() {
+    let files = [("account.yaml", ACCOUNT), ("kustomization.yaml", "resources: [account.yaml]\npatches: [{patch: x}]")];
+    let read = several(&files, &[]);
+    assert!(read.stack.objects.is_empty());
+    assert!(read.stack.undecided[0].needs.contains("kustomize build ."));
+}

@@ -1,0 +1,45 @@
+use eksplain_readers::{Input, Kind, Skipped};
+use eksplain_source::Files;
+
+use crate::support::one;
+
+fn kind(path: &str, text: &str) -> Result<Kind, Skipped> {
+    Input::recognise(path, text.to_owned(), &Files::default()).map(|input| input.kind())
+}
+
+#[test]
+fn content_decides_and_not_the_name() {
+    for (text, expected) in [
+        ("apiVersion: v1\nkind: Pod", Kind::Kubernetes),
+        ("apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig", Kind::Eksctl),
+        ("apiVersion: v1\nkind: Config\ncontexts: []", Kind::Kubeconfig),
+        ("Resources: {A: {Type: 'AWS::IAM::Role'}}", Kind::CloudFormation),
+        (r#"{"RoleDetailList": []}"#, Kind::AccountDump),
+        (r#"{"Effect": "Allow", "Action": "*", "Resource": "*"}"#, Kind::Policy),
+        (r#"{"steps": [{"op": "same", "urn": "urn:pulumi:a::b::c::d"}]}"#, Kind::PulumiState),
+    ] {
+        assert_eq!(kind("file", text), Ok(expected), "{text}");
+    }
+}
+
+#[test]
+fn other_files_are_skipped_with_a_reason() {
+    for (path, text, expected) in [
+        ("package.json", r#"{"name": "x"}"#, Skipped::Unrelated),
+        ("values.yaml", "extra:\n- apiVersion: v1\n  kind: Pod", Skipped::Unrelated),
+        ("tree.json", r#"{"tree": {"Effect": "Allow", "Action": "*"}}"#, Skipped::Unrelated),
+        ("notes.yaml", "about: [\"urn:pulumi:a\", \"steps\"]", Skipped::Unrelated),
+        ("chart/templates/a.yaml", "apiVersion: v1\nkind: Pod\nname: '{{ .Release.Name }}'", Skipped::Template),
+        ("a.yaml", "{{- if .Values.x }}\napiVersion: v1\nkind: Pod\n{{- end }}", Skipped::Template),
+        ("trust.json", r#"{"Effect": "Allow", "Action": "*", "Principal": "*"}"#, Skipped::ResourcePolicy),
+    ] {
+        assert_eq!(kind(path, text), Err(expected), "{path}");
+    }
+}
+
+#[test]
+fn a_broken_file_of_a_known_kind_is_undecided_at_its_place() {
+    let read = one("apiVersion: v1\nkind: Pod\nmetadata: a: b\n");
+    assert!(read.stack.undecided[0].unread);
+    assert!(read.undecided()[0].contains("line 3"), "{:?}", read.undecided());
+}
