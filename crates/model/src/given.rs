@@ -48,7 +48,8 @@ impl Ambient {
     pub fn scope(&self, region: Option<&str>) -> Scope {
         let unknown = Scope::default();
         let region = self.region.as_deref().or(region).or(self.fallback_region.as_deref());
-        let partition = self.fallback_partition.as_deref();
+        let of_region = region.and_then(eksplain_iam::data::partition_of).map(|partition| partition.name);
+        let partition = of_region.or(self.fallback_partition.as_deref());
         Scope {
             partition: partition.map_or(unknown.partition, Text::from),
             account: self.account.as_deref().map_or(unknown.account, Text::from),

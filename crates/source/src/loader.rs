@@ -56,6 +56,8 @@ pub enum LoadCause {
     NotFound,
     #[error("it lies outside the repository and the paths given")]
     Outside,
+    #[error("it is part of Git's own records")]
+    Git,
     #[error("it is a folder")]
     Folder,
     #[error("it is a device or a pipe")]
@@ -209,6 +211,8 @@ impl Loader {
         let absolute = self.working_dir.join(path);
         let inside = |real: &Path| self.roots.iter().any(|root| real.starts_with(root));
         match absolute.canonicalize() {
+            // CI keeps its token in the repository's Git settings.
+            Ok(real) if real.components().any(|step| step.as_os_str() == ".git") => Err(LoadCause::Git),
             Ok(real) if inside(&real) => Ok(real),
             Ok(_) => Err(LoadCause::Outside),
             // Out of bounds, not even whether a file exists is told.
@@ -246,7 +250,7 @@ impl LoadError {
 
     pub fn remedy(&self) -> &'static str {
         match self.cause {
-            LoadCause::NotFound | LoadCause::Folder => "correct the path",
+            LoadCause::NotFound | LoadCause::Folder | LoadCause::Git => "correct the path",
             LoadCause::Outside => "allow its folder with --allow-path",
             LoadCause::Special => "save its content as a file",
             LoadCause::TooLarge => "split it, or leave it out",

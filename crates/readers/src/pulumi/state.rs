@@ -118,13 +118,12 @@ pub fn recognise_state(path: &str, text: &str, files: &Files) -> Option<Result<S
     let has = |key| text.contains(key);
     let is_state = (has("\"urn:pulumi:") && (has("\"steps\"") || has("\"deployment\"") || has("\"checkpoint\"")))
         || has("\"secrets_providers\"");
-    if !is_state {
-        return None;
-    }
+    let json = is_state.then(|| unwrap_json(text)).filter(|json| json.trim_start().starts_with('{'))?;
     let origin = Origin::in_file(files.add_opaque(path));
     let refuse =
         |why: String, needs| Undecided::unreadable(format!("{path} was not read: {why}"), needs, origin.clone());
-    Some(match serde_json::from_str::<File<'_>>(unwrap_json(text)) {
+    Some(match serde_json::from_str::<File<'_>>(json) {
+        Ok(File { deployment: None, checkpoint: None, steps: None, .. }) => return None,
         Ok(File { version: Some(version), .. }) if version > NEWEST_VERSION => Err(refuse(
             format!("its version is {version}, and the newest known is {NEWEST_VERSION}"),
             "a newer eksplain",

@@ -31,6 +31,7 @@ fn the_repository_bounds_what_is_read() {
     assert_eq!(loader.files().get(loaded.id).path, "../modules/é x.tf");
     assert_eq!(loader.read(Path::new("../infra/../modules/é x.tf")).unwrap().id, loaded.id);
     assert!(loader.read(Path::new("absent")).unwrap_err().is_not_found());
+    assert!(matches!(loader.read(Path::new("../.git/HEAD")).unwrap_err().cause, LoadCause::Git));
     assert!(is_outside(&loader, "../../other") && is_outside(&loader, "../../absent"));
     assert!(!is_outside(&loader.allowing(&["../..".into()]), "../../other"));
 }
