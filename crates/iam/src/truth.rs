@@ -12,11 +12,23 @@ pub enum Truth {
 
 impl Truth {
     #[must_use]
+    #[inline]
     pub fn and(self, other: impl FnOnce() -> Self) -> Self {
-        !(!self).or(|| !other())
+        match self {
+            Self::No => Self::No,
+            Self::Yes => other(),
+            unknown => {
+                if other().is_no() {
+                    Self::No
+                } else {
+                    unknown
+                }
+            }
+        }
     }
 
     #[must_use]
+    #[inline]
     pub fn or(self, other: impl FnOnce() -> Self) -> Self {
         match self {
             Self::Yes => Self::Yes,
@@ -31,17 +43,20 @@ impl Truth {
         }
     }
 
+    #[inline]
     pub fn any(truths: impl IntoIterator<Item = Self>) -> Self {
-        let mut result = Self::No;
+        let mut unknown = None;
         for truth in truths {
-            result = result.or(|| truth);
-            if result.is_yes() {
-                break;
+            match truth {
+                Self::Yes => return Self::Yes,
+                Self::No => {}
+                Self::Unknown(hole) => unknown = unknown.or(Some(hole)),
             }
         }
-        result
+        unknown.map_or(Self::No, Self::Unknown)
     }
 
+    #[inline]
     pub fn all(truths: impl IntoIterator<Item = Self>) -> Self {
         !Self::any(truths.into_iter().map(|truth| !truth))
     }

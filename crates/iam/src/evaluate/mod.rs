@@ -201,7 +201,7 @@ impl<'a> Evaluation<'a> {
 
     fn applies(&self, statement: &Statement) -> Truth {
         statement
-            .covers_action(&self.request.action)
+            .covers_action_with(&self.request.action, self.action_bits)
             .and(|| statement.covers_resource(self.request))
             .and(|| statement.conditions_hold(self.request))
     }

@@ -27,11 +27,14 @@ pub(crate) enum Token {
 
 /// Whether `pattern`, with its `*` and `?`, matches the whole of `value`.
 pub fn matches(pattern: &str, value: &str) -> Truth {
+    if pattern == "*" {
+        return Truth::Yes;
+    }
     if pattern.is_ascii() && value.is_ascii() {
         let start = shared_start(pattern.as_bytes(), value.as_bytes());
         return matches_ascii(&pattern.as_bytes()[start..], &value.as_bytes()[start..], |a, b| a == b).into();
     }
-    if pattern == "*" || pattern == value {
+    if pattern == value {
         return Truth::Yes;
     }
     if starts_differently(pattern, value) {
@@ -134,7 +137,9 @@ fn walk<T>(pattern: &[T], value: &[T], is_star: impl Fn(&T) -> bool, fits: impl 
             Some(token) if fits(token, item) => (wanted, actual) = (wanted + 1, actual + 1),
             _ => {
                 let Some((after_star, taken)) = retry else { return false };
-                (wanted, actual) = (after_star, taken + 1);
+                let next = &pattern[after_star];
+                let fitting = value[taken + 1..].iter().position(|item| is_star(next) || fits(next, item));
+                (wanted, actual) = (after_star, fitting.map_or(value.len(), |skipped| taken + 1 + skipped));
                 retry = Some((wanted, actual));
             }
         }

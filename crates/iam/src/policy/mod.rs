@@ -129,6 +129,14 @@ impl Statement {
     pub(crate) fn may_cover(&self, action_bits: u128) -> bool {
         self.action_bits & action_bits != 0
     }
+
+    /// As `covers_action`, but quicker where neither side has a wildcard or a hole.
+    pub(crate) fn covers_action_with(&self, action: &str, action_bits: u128) -> Truth {
+        if self.action_bits == u128::MAX || action_bits == u128::MAX {
+            return self.covers_action(action);
+        }
+        self.actions.values.iter().any(|listed| listed.as_str() == action || listed.eq_ignore_ascii_case(action)).into()
+    }
 }
 
 impl Effect {
