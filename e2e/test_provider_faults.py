@@ -1,6 +1,9 @@
 """A fault is a Terraform diagnostic on the line that is to blame, and never a token of another identity."""
 
 import json
+import os
+import signal
+import socket
 
 import pytest
 
@@ -66,3 +69,11 @@ def test_data_source_refuses_a_role_that_is_not_known_yet(shell: Shell) -> None:
     provider = provider_block(role("${terraform_data.role.output}"), "data")
     [diagnostic] = prepared(shell, made_later, provider, engine="terraform-1.9").diagnostics(status=1)
     assert "assume_role[0].role_arn is not known" in diagnostic["detail"]
+
+
+def test_ctrl_c_ends_a_sign_in_that_hangs(shell: Shell) -> None:
+    with socket.create_server(("127.0.0.1", 0)) as silent_sts:
+        endpoint = f'endpoints {{ sts = "http://127.0.0.1:{silent_sts.getsockname()[1]}" }}'
+        with prepared(shell, provider_block(endpoint)).start("plan") as plan, silent_sts.accept()[0]:
+            os.killpg(plan.pid, signal.SIGINT)
+            assert "Terraform stopped the sign-in" in plan.communicate()[0]

@@ -81,6 +81,18 @@ class Module:
     ) -> subprocess.CompletedProcess[str]:
         return self.shell.run(self._engine, *args, env=self.env | dict(env or {}), cwd=self.folder, status=status)
 
+    def start(self, *args: str) -> subprocess.Popen[str]:
+        """Run in the background, in a process group of its own, as a terminal's job is."""
+        return subprocess.Popen(
+            [self._engine, *args],
+            env={**self.shell.env, **self.env},
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            process_group=0,
+        )
+
     def apply(self) -> str:
         return self.run("apply", "-auto-approve").stdout
 

@@ -10,7 +10,7 @@ use crate::diagnostic::{self, Place};
 use crate::handover::{self, Handover};
 use crate::plugin::messages::Diagnostic;
 use crate::plugin::value::Arguments;
-use crate::schema::{self, Role};
+use crate::schema::{self, Content};
 
 /// Where this binary is, and where Terraform and its other providers run.
 pub struct Location {
@@ -72,17 +72,17 @@ pub fn data_source(arguments: &Arguments, location: &Location, env: &Environment
     let (mut stored, mut secrets, mut required_files) = (arguments.known.clone(), Vec::new(), Vec::new());
     schema::each_value(&mut stored, &mut |argument, place, value| {
         let text = value.as_str().unwrap_or_default();
-        match argument.role {
-            Role::Secret => secrets.push(place.to_string()),
-            Role::Url if text.contains('@') => secrets.push(format!("the password in {place}")),
-            Role::Path | Role::SharedFile => {
+        match argument.content {
+            Content::Secret => secrets.push(place.to_string()),
+            Content::Url if text.contains('@') => secrets.push(format!("the password in {place}")),
+            Content::Path | Content::SharedFile => {
                 let path = location.portable(text.as_ref()).unwrap_or_else(|| text.into());
                 *value = path.to_string_lossy().into();
-                if argument.role == Role::SharedFile && env.expand(&path).exists() {
+                if argument.content == Content::SharedFile && env.expand(&path).exists() {
                     required_files.push(path);
                 }
             }
-            Role::Plain | Role::Url => {}
+            Content::Plain | Content::Url => {}
         }
     });
     if !secrets.is_empty() {
@@ -121,7 +121,8 @@ fn value(command: &Path, handover: &Handover) -> Result<Value, Diagnostic> {
     }))
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
 

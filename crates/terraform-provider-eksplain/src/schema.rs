@@ -13,7 +13,7 @@ pub const EXEC: &str = "eksplain_exec";
 pub struct Argument {
     pub name: &'static str,
     pub kind: Kind,
-    pub role: Role,
+    pub content: Content,
     /// Applies to the string, or to each string of the collection.
     pub check: Option<Check>,
     description: &'static str,
@@ -29,9 +29,9 @@ pub enum Kind {
     Blocks { arguments: &'static [Argument], repeats: bool },
 }
 
-/// What becomes of a value that is to be stored in a plan.
+/// What a value is, which decides what becomes of it when it is to be stored in a plan.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum Content {
     Plain,
     Secret,
     /// A secret if it holds a password.
@@ -42,7 +42,7 @@ pub enum Role {
 }
 
 const fn argument(name: &'static str, kind: Kind, description: &'static str) -> Argument {
-    Argument { name, kind, role: Role::Plain, check: None, description }
+    Argument { name, kind, content: Content::Plain, check: None, description }
 }
 
 const fn string(name: &'static str, description: &'static str) -> Argument {
@@ -50,12 +50,12 @@ const fn string(name: &'static str, description: &'static str) -> Argument {
 }
 
 const fn url(name: &'static str, description: &'static str) -> Argument {
-    string(name, description).holding(Role::Url).checked(check::url)
+    string(name, description).holding(Content::Url).checked(check::url)
 }
 
 impl Argument {
-    const fn holding(self, role: Role) -> Self {
-        Self { role, ..self }
+    const fn holding(self, content: Content) -> Self {
+        Self { content, ..self }
     }
 
     const fn checked(self, check: Check) -> Self {
@@ -66,11 +66,11 @@ impl Argument {
 const PROVIDER: &[Argument] = &[
     string("region", "The region whose STS host the tokens name.").checked(check::region),
     string("profile", "A profile of the shared files. It wins over keys in the environment."),
-    string("access_key", "An access key id. It wins over every other source.").holding(Role::Secret),
-    string("secret_key", "The secret of access_key.").holding(Role::Secret),
-    string("token", "The session token of access_key.").holding(Role::Secret),
-    argument("shared_config_files", Kind::List, "In place of ~/.aws/config.").holding(Role::SharedFile),
-    argument("shared_credentials_files", Kind::List, "In place of ~/.aws/credentials.").holding(Role::SharedFile),
+    string("access_key", "An access key id. It wins over every other source.").holding(Content::Secret),
+    string("secret_key", "The secret of access_key.").holding(Content::Secret),
+    string("token", "The session token of access_key.").holding(Content::Secret),
+    argument("shared_config_files", Kind::List, "In place of ~/.aws/config.").holding(Content::SharedFile),
+    argument("shared_credentials_files", Kind::List, "In place of ~/.aws/credentials.").holding(Content::SharedFile),
     argument("assume_role", Kind::Blocks { arguments: ASSUME_ROLE, repeats: true }, "Roles to assume, in order."),
     argument(
         "assume_role_with_web_identity",
@@ -81,7 +81,7 @@ const PROVIDER: &[Argument] = &[
     string("sts_region", "The region of STS, where it is not region.").checked(check::region),
     argument("use_fips_endpoint", Kind::Bool, "Use the FIPS host of STS."),
     argument("use_dualstack_endpoint", Kind::Bool, "Use the dual-stack host of STS."),
-    string("custom_ca_bundle", "A file of root certificates in PEM.").holding(Role::Path),
+    string("custom_ca_bundle", "A file of root certificates in PEM.").holding(Content::Path),
     url("http_proxy", "The proxy, where neither https_proxy nor HTTPS_PROXY is set."),
     url("https_proxy", "The proxy for calls to AWS."),
     string("no_proxy", "Hosts to reach without the proxy, separated by commas."),
@@ -117,8 +117,8 @@ const WEB_IDENTITY: &[Argument] = &[
     DURATION,
     POLICY,
     POLICY_ARNS,
-    string("web_identity_token", "The OpenID Connect token.").holding(Role::Secret),
-    string("web_identity_token_file", "A file with the token, read anew for each EKS token.").holding(Role::Path),
+    string("web_identity_token", "The OpenID Connect token.").holding(Content::Secret),
+    string("web_identity_token_file", "A file with the token, read anew for each EKS token.").holding(Content::Path),
 ];
 
 const ENDPOINTS: &[Argument] = &[
@@ -178,7 +178,7 @@ fn exec(description: &str, env_is_sensitive: bool) -> Schema {
 
 fn block(arguments: &[Argument], description: &str) -> messages::Block {
     let mut result = messages::Block { description: description.into(), ..Default::default() };
-    for &Argument { name, kind, role, description, .. } in arguments {
+    for &Argument { name, kind, content, description, .. } in arguments {
         match kind {
             Kind::Blocks { arguments, repeats } => result.block_types.push(NestedBlock {
                 type_name: name.into(),
@@ -188,7 +188,7 @@ fn block(arguments: &[Argument], description: &str) -> messages::Block {
             }),
             _ => result.attributes.push(Attribute {
                 optional: true,
-                sensitive: role == Role::Secret,
+                sensitive: content == Content::Secret,
                 ..attribute(name, kind, description)
             }),
         }
