@@ -1,0 +1,194 @@
+//! Module instances and their outputs.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use eksplain_iam::text::has_holes;
+use eksplain_source::{Origin, Span, Undecided};
+
+use super::iteration::Repetition;
+use super::{Binding, Evaluator, Key, Memo, Scope, instance_ids};
+use crate::language::limits::MODULE_DEPTH;
+use crate::language::load::{Config, Missing, Place};
+use crate::language::syntax::{Block, Name};
+use crate::language::value::{Lazy, MapKind, Rest, Str, Value, holes};
+
+/// One instance of a module.
+pub struct Module {
+    pub id: usize,
+    /// Empty for the root.
+    pub address: Str,
+    pub caller: Option<Caller>,
+    pub place: Place,
+    /// Empty when the module is missing.
+    pub config: Rc<Config>,
+    pub is_missing: bool,
+    /// For downloaded code, the outermost call of it in the user's files.
+    pub anchor: Option<Span>,
+    pub doubt: Option<Str>,
+    pub(super) memo: Memo,
+}
+
+pub struct Caller {
+    pub module: Rc<Module>,
+    pub block: Arc<Block>,
+    pub source: Str,
+    binding: Option<Binding<'static>>,
+}
+
+/// What all instances of one call share.
+struct Callee {
+    source: Str,
+    found: Option<(Place, Rc<Config>)>,
+}
+
+impl Caller {
+    /// Where the call's arguments are evaluated.
+    pub fn scope(&self) -> Scope<'_> {
+        self.module.scope().with(self.binding.as_ref())
+    }
+}
+
+impl Module {
+    pub(super) fn root(place: Place, config: Rc<Config>) -> Self {
+        let (address, memo) = ("".into(), Memo::default());
+        Self { id: 0, address, caller: None, place, config, is_missing: false, anchor: None, doubt: None, memo }
+    }
+
+    pub fn scope(&self) -> Scope<'_> {
+        Scope { module: self, bindings: None, template_variables: None, anchor: self.anchor }
+    }
+
+    /// The absolute address of something in this module.
+    pub fn qualify(&self, address: &str) -> String {
+        if self.address.is_empty() { address.to_owned() } else { format!("{}.{address}", self.address) }
+    }
+
+    /// This module and those around it, innermost first.
+    pub fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |module| module.caller.as_ref().map(|caller| &*caller.module))
+    }
+
+    pub fn is_read(&self) -> bool {
+        !self.is_missing && self.config.problems.is_empty()
+    }
+}
+
+impl Evaluator<'_> {
+    pub(in crate::language) fn module(&self, id: usize) -> Rc<Module> {
+        self.modules.borrow()[id].clone()
+    }
+
+    /// Every module instance, each before those that it calls.
+    pub(in crate::language) fn all_modules(&self) -> Vec<Rc<Module>> {
+        let (mut found, mut waiting) = (Vec::new(), vec![0]);
+        while let Some(id) = waiting.pop() {
+            let module = self.module(id);
+            let calls = module.config.calls.keys().filter_map(|name| self.call_value(&module, name));
+            let children: Vec<usize> = calls.flat_map(|value| instance_ids(&value)).collect();
+            waiting.extend(children.into_iter().rev());
+            found.push(module);
+        }
+        found
+    }
+
+    /// What `module.name` is: an instance, or a collection of them.
+    pub(super) fn call_value(&self, parent: &Module, name: &Name) -> Option<Value> {
+        let (block, scope) = (parent.config.calls.get(name)?, parent.scope());
+        Some(self.remember(&parent.memo, Key::Call(name.clone()), scope.place(block.header), || {
+            // A module with no instance is never read.
+            let mut callee = None;
+            self.repeat(scope, block, &mut |repetition| {
+                self.instantiate(
+                    parent,
+                    name,
+                    block,
+                    callee.get_or_insert_with(|| self.load(parent, name, block)),
+                    repetition,
+                )
+            })
+        }))
+    }
+
+    fn instantiate(
+        &self,
+        parent: &Module,
+        name: &str,
+        block: &Arc<Block>,
+        callee: &Callee,
+        repetition: Repetition,
+    ) -> Lazy {
+        let (place, config) = callee.found.clone().unwrap_or_else(|| (parent.place.clone(), Rc::default()));
+        let (module, source) = (self.module(parent.id), callee.source.clone());
+        let mut modules = self.modules.borrow_mut();
+        let id = modules.len();
+        modules.push(Rc::new(Module {
+            id,
+            address: parent.qualify(&format!("module.{name}{}", repetition.suffix)).into(),
+            caller: Some(Caller { module, block: block.clone(), source, binding: repetition.binding }),
+            anchor: parent.scope().place(block.header).filter(|_| place.is_downloaded),
+            place,
+            config,
+            is_missing: callee.found.is_none(),
+            doubt: parent.doubt.clone().or(repetition.doubt),
+            memo: Memo::default(),
+        }));
+        Lazy::Module(id)
+    }
+
+    fn load(&self, parent: &Module, name: &str, block: &Block) -> Callee {
+        let setting = |name| self.argument(parent.scope(), &block.body, name).text().ok();
+        let (source, version) = (setting("source").unwrap_or_default(), setting("version"));
+        let call = parent.scope().place(block.header);
+        let place = self.locate(parent, name, &source, version.as_deref());
+        let found = match place.and_then(|place| self.sources.config(&place).map(|config| (place, config))) {
+            Ok((place, config)) => {
+                for mut problem in config.problems.iter().cloned() {
+                    problem.origin.span = call.filter(|_| place.is_downloaded).or(problem.origin.span);
+                    self.report(problem);
+                }
+                Some((place, config))
+            }
+            Err(Missing { reason, remedy }) => {
+                let names = parent.place.key.split('.').filter(|name| !name.is_empty()).chain([name]);
+                let address = names.map(|name| format!("module.{name}")).collect::<Vec<_>>().join(".");
+                let origin = Origin { span: call, address: Some(address.as_str().into()) };
+                self.report(Undecided::unreadable(format!("{address} was not read: {reason}"), remedy, origin));
+                None
+            }
+        };
+        Callee { source, found }
+    }
+
+    fn locate(&self, parent: &Module, name: &str, source: &str, version: Option<&str>) -> Result<Place, Missing> {
+        let refuse = |reason: String, remedy| Err(Missing { reason, remedy });
+        if source.is_empty() || has_holes(source) {
+            return refuse("its source is not known".into(), "give the call a `source` that is known before a plan");
+        }
+        if parent.lineage().count() > MODULE_DEPTH {
+            return refuse(format!("modules nest more than {MODULE_DEPTH} deep"), "nest them less deeply");
+        }
+        let place = self.sources.locate(&parent.place, name, source, version.filter(|version| !has_holes(version)))?;
+        if parent.lineage().any(|outer| outer.place.dir == place.dir) {
+            return refuse("it calls itself".into(), "break the cycle of modules");
+        }
+        Ok(place)
+    }
+
+    pub(in crate::language) fn module_output(&self, module: &Module, name: &Name) -> Option<Value> {
+        let Some(block) = module.config.outputs.get(name) else {
+            return (!module.is_read())
+                .then(|| Value::unknown(holes::named(format!("the output {name} of {}", module.address))));
+        };
+        let scope = module.scope();
+        let compute = || block.body.attribute("value").map_or(Ok(Value::NULL), |value| self.eval(scope, value));
+        Some(self.remember(&module.memo, Key::Output(name.clone()), scope.place(block.header), compute))
+    }
+
+    pub(super) fn whole_module(&self, module: &Module) -> Value {
+        let outputs =
+            module.config.outputs.keys().filter_map(|name| Some((name.clone(), self.module_output(module, name)?)));
+        let rest = (!module.is_read()).then(|| Rest::open(holes::named(format!("the output of {}", module.address))));
+        Value::map(MapKind::Object, outputs.collect(), rest)
+    }
+}

@@ -1,0 +1,28 @@
+//! How much one configuration may ask for. Each is far above real use, and docs/terraform.md states them.
+
+/// Levels of brackets, blocks, templates and chained operators in one file.
+pub const SYNTAX_DEPTH: usize = 128;
+/// Expressions under evaluation at once, across references.
+pub const EVALUATION_DEPTH: usize = 400;
+/// Levels of lists and maps in one value.
+pub const VALUE_DEPTH: u32 = 128;
+/// A value's size: its strings' bytes, and `ITEM_BYTES` for each item.
+pub const VALUE_BYTES: usize = 32 << 20;
+pub const ITEM_BYTES: usize = 32;
+/// Expressions evaluated, and items built, for one root module.
+pub const STEPS: usize = 10_000_000;
+pub const MODULE_DEPTH: usize = 32;
+/// Instances of one `count` or `for_each`.
+pub const REPETITIONS: usize = 10_000;
+/// Instances of resources and modules under one root module.
+pub const INSTANCES: usize = 200_000;
+/// Terraform's own limit on `range`.
+pub const RANGE: usize = 1024;
+/// The size of one compiled regular expression, and the steps that compiling it counts as.
+pub const REGEX_BYTES: usize = 4 << 20;
+pub const REGEX_STEPS: usize = 2000;
+/// Entries that one `fileset` may visit.
+pub const FILESET_ENTRIES: usize = 50_000;
+pub const PLAN_MEMBERS: usize = 50_000;
+/// What a saved plan may unpack to.
+pub const PLAN_BYTES: u64 = 512 << 20;

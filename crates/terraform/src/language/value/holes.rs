@@ -1,0 +1,139 @@
+//! The names of holes. A name is a hole's identity, so it must be a function of what the hole stands for.
+
+use std::hash::{Hash, Hasher};
+
+use eksplain_iam::text::{self, Piece, pieces};
+use eksplain_iam::{Hole, HoleKind, Text};
+
+use super::{Bound, Data, Str, Value};
+
+const VALUE_OF: &str = "the value of ";
+const THROUGH: &str = " (through ";
+/// A longer path is folded into a digest, so that no loop can grow a name without end.
+const LONGEST_PATH: usize = 240;
+
+pub fn named(name: impl Into<String>) -> Str {
+    Text::hole(HoleKind::Any, name).into()
+}
+
+/// The hole for an address such as `var.region`.
+pub fn value_of(address: &str) -> Str {
+    named(format!("{VALUE_OF}{address}"))
+}
+
+/// The hole for a part of an unknown value. `step` is `.name` or `[0]`.
+pub fn part(hole: &Str, step: &str) -> Str {
+    let name = text::holes(hole).next().map(|hole| hole.name).unwrap_or_default();
+    if name.starts_with(VALUE_OF) && !name.contains(THROUGH) && name.len() + step.len() < LONGEST_PATH {
+        named(name + step)
+    } else {
+        derived("a part", &[&hole.clone().into(), &step.into()])
+    }
+}
+
+/// The hole for a key of an unknown map or object. `x.key` and `x["key"]` are one.
+pub fn entry(hole: &Str, key: &Str) -> Str {
+    if text::has_holes(key) {
+        return derived("a part", &[&hole.clone().into(), &key.clone().into()]);
+    }
+    part(hole, &format!(".{key}"))
+}
+
+/// The hole for a result that depends on a missing fact: that fact, the operation, and a digest of the inputs.
+pub fn derived(operation: &str, inputs: &[&Value]) -> Str {
+    derived_as(HoleKind::Any, operation, inputs)
+}
+
+pub fn derived_as(kind: HoleKind, operation: &str, inputs: &[&Value]) -> Str {
+    let mut digest = Digest::default();
+    operation.hash(&mut digest);
+    inputs.iter().for_each(|input| digest.value(input));
+    let digest = digest.finish();
+    let digest = (digest ^ (digest >> 32)) as u32;
+    let name = match inputs.iter().find_map(|input| first(input)) {
+        Some(hole) => format!("{}{THROUGH}{operation} #{digest:08x})", root_fact(&hole.name)),
+        None => format!("a result that only Terraform can compute{THROUGH}{operation} #{digest:08x})"),
+    };
+    Text::hole(kind, name).into()
+}
+
+/// An unknown result that is never null.
+pub fn result(operation: &str, inputs: &[&Value]) -> Value {
+    Data::Unknown(derived(operation, inputs), Bound::NotNull).into()
+}
+
+/// The fact that a hole's name starts with, without the operations that it went through.
+pub fn root_fact(name: &str) -> &str {
+    name.split(THROUGH).next().unwrap_or(name)
+}
+
+pub fn first(value: &Value) -> Option<Hole> {
+    if value.is_known() {
+        return None;
+    }
+    let in_text = |text: &Str| text::holes(text).next();
+    match &value.data {
+        Data::String(text) | Data::Unknown(text, _) => in_text(text),
+        Data::Spread(spread) => in_text(&spread.hole),
+        Data::List(list) => {
+            list.open_from.and_then(|at| first(&list.items[at])).or_else(|| list.items.iter().find_map(first))
+        }
+        Data::Map(map) => {
+            let rest = map.rest.as_ref().and_then(|rest| in_text(&rest.hole));
+            rest.or_else(|| map.entries.iter().find_map(|(key, item)| in_text(key).or_else(|| first(item))))
+        }
+        _ => None,
+    }
+}
+
+/// Whether a string is one hole and nothing else, and one that anything may fill.
+pub fn is_wholly_open(spelling: &str) -> bool {
+    let mut pieces = pieces(spelling);
+    matches!(pieces.next(), Some(Piece::Hole(Hole { kind: HoleKind::Any, .. }))) && pieces.next().is_none()
+}
+
+/// FNV-1a, since names must not change from one build to the next.
+pub struct Digest(u64);
+
+impl Default for Digest {
+    fn default() -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+    }
+}
+
+impl Hasher for Digest {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.iter().fold(self.0, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3));
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+impl Digest {
+    pub fn value(&mut self, value: &Value) {
+        match &value.data {
+            Data::Null => self.write(b"n"),
+            Data::Bool(flag) => self.write(if *flag { b"t" } else { b"f" }),
+            Data::Number(number) => self.write(&(number + 0.0).to_le_bytes()),
+            Data::String(text) | Data::Unknown(text, _) => text.hash(self),
+            Data::Spread(spread) => ("*", &spread.hole).hash(self),
+            Data::Lazy(lazy) => lazy.hash(self),
+            Data::List(list) => {
+                self.write(b"[");
+                list.items.iter().for_each(|item| self.value(item));
+                self.write(b"]");
+            }
+            Data::Map(map) => {
+                self.write(b"{");
+                for (key, item) in &map.entries {
+                    key.hash(self);
+                    self.value(item);
+                }
+                map.rest.iter().for_each(|rest| rest.hole.hash(self));
+                self.write(b"}");
+            }
+        }
+    }
+}

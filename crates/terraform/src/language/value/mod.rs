@@ -1,0 +1,393 @@
+//! Terraform's values, any part of which may be unknown.
+
+mod compare;
+pub mod holes;
+mod nodes;
+pub mod search;
+pub mod types;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use eksplain_iam::text::has_holes;
+use eksplain_source::Span;
+
+use super::limits::ITEM_BYTES;
+pub use compare::{distinct, equal, identical};
+
+pub type Str = Arc<str>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Value {
+    pub data: Data,
+    /// Where the user wrote it.
+    pub span: Option<Span>,
+    /// The address that a provider gave it.
+    pub address: Option<Str>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Data {
+    #[default]
+    Null,
+    Bool(bool),
+    Number(f64),
+    /// May hold holes.
+    String(Str),
+    List(Rc<List>),
+    Map(Rc<Map>),
+    /// The string is one hole.
+    Unknown(Str, Bound),
+    /// Only ever an item of a list, where it stands for any number of items.
+    Spread(Rc<Spread>),
+    /// An object whose attributes are evaluated when they are read.
+    Lazy(Lazy),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lazy {
+    Resource(usize),
+    Module(usize),
+}
+
+/// What is known of an unknown value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    None,
+    NotNull,
+    /// A whole number, both ends included.
+    Between(u32, u32),
+}
+
+#[derive(Debug)]
+pub struct Spread {
+    pub hole: Str,
+    /// What each item looks like, if there are any.
+    pub sample: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ListKind {
+    Tuple,
+    List,
+    Set,
+}
+
+#[derive(Debug)]
+pub struct List {
+    pub kind: ListKind,
+    pub items: Vec<Value>,
+    /// The first `Spread`, from which on positions are unknown.
+    pub open_from: Option<usize>,
+    measure: Measure,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MapKind {
+    Object,
+    Map,
+}
+
+pub type Entries = BTreeMap<Str, Value>;
+
+#[derive(Debug)]
+pub struct Map {
+    pub kind: MapKind,
+    pub entries: Entries,
+    pub rest: Option<Rest>,
+    pub keys_have_holes: bool,
+    measure: Measure,
+}
+
+/// Further entries that a map may have.
+#[derive(Clone, Debug)]
+pub struct Rest {
+    pub hole: Str,
+    /// When there are any, every further entry is one of these.
+    pub candidates: Vec<(Str, Value)>,
+}
+
+/// Kept with each collection, as shared parts can make a value far larger than its memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Measure {
+    pub bytes: usize,
+    pub depth: u32,
+    pub has_lazy: bool,
+    pub has_unknown: bool,
+}
+
+impl Measure {
+    fn of_all(parts: impl Iterator<Item = Self>) -> Self {
+        parts.fold(Self { bytes: ITEM_BYTES, depth: 1, ..Self::default() }, |all, part| Self {
+            bytes: all.bytes.saturating_add(part.bytes),
+            depth: all.depth.max(part.depth + 1),
+            has_lazy: all.has_lazy || part.has_lazy,
+            has_unknown: all.has_unknown || part.has_unknown,
+        })
+    }
+}
+
+impl Rest {
+    pub fn open(hole: Str) -> Self {
+        Self { hole, candidates: Vec::new() }
+    }
+}
+
+impl List {
+    /// The items before the first `Spread`.
+    pub fn placed(&self) -> &[Value] {
+        &self.items[..self.open_from.unwrap_or(self.items.len())]
+    }
+}
+
+impl Value {
+    pub const NULL: Self = Self { data: Data::Null, span: None, address: None };
+
+    pub fn unknown(hole: Str) -> Self {
+        Data::Unknown(hole, Bound::None).into()
+    }
+
+    pub fn spread(hole: Str, sample: Option<Self>) -> Self {
+        Data::Spread(Rc::new(Spread { hole, sample })).into()
+    }
+
+    /// A set is sorted, and loses its repeats.
+    pub fn list(kind: ListKind, mut items: Vec<Self>) -> Self {
+        if kind == ListKind::Set {
+            items = distinct(items);
+            items.sort_by(compare::set_order);
+        }
+        let open_from = items.iter().position(Self::is_spread);
+        let measure = Measure::of_all(items.iter().map(Self::measure));
+        Data::List(Rc::new(List { kind, items, open_from, measure })).into()
+    }
+
+    pub fn map(kind: MapKind, entries: Entries, rest: Option<Rest>) -> Self {
+        let candidates = rest.iter().flat_map(|rest| &rest.candidates).map(|(key, value)| (key, value));
+        let mut measure = Measure::of_all(entries.iter().chain(candidates).map(|(key, value)| {
+            let measure = value.measure();
+            Measure { bytes: measure.bytes.saturating_add(key.len()), ..measure }
+        }));
+        let keys_have_holes = entries.keys().any(|key| has_holes(key));
+        measure.has_unknown |= keys_have_holes || rest.is_some();
+        Data::Map(Rc::new(Map { kind, entries, rest, keys_have_holes, measure })).into()
+    }
+
+    pub fn object<K: Into<Str>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
+        Self::map(MapKind::Object, entries.into_iter().map(|(key, value)| (key.into(), value)).collect(), None)
+    }
+
+    #[must_use]
+    pub fn at(self, span: Option<Span>) -> Self {
+        Self { span, ..self }
+    }
+
+    #[must_use]
+    pub fn or_at(self, span: Option<Span>) -> Self {
+        Self { span: self.span.or(span), ..self }
+    }
+
+    pub fn measure(&self) -> Measure {
+        let scalar = Measure { bytes: ITEM_BYTES, ..Measure::default() };
+        match &self.data {
+            Data::Null | Data::Bool(_) | Data::Number(_) => scalar,
+            Data::String(text) => Measure { bytes: ITEM_BYTES + text.len(), has_unknown: has_holes(text), ..scalar },
+            Data::List(list) => list.measure,
+            Data::Map(map) => map.measure,
+            Data::Unknown(..) => Measure { has_unknown: true, ..scalar },
+            Data::Spread(spread) => {
+                Measure { has_unknown: true, ..spread.sample.as_ref().map_or(scalar, Self::measure) }
+            }
+            Data::Lazy(_) => Measure { has_lazy: true, has_unknown: true, ..scalar },
+        }
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.measure().has_unknown
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.data, Data::Null)
+    }
+
+    pub fn may_be_null(&self) -> bool {
+        matches!(self.data, Data::Null | Data::Unknown(_, Bound::None))
+    }
+
+    pub fn is_spread(&self) -> bool {
+        matches!(self.data, Data::Spread(_))
+    }
+
+    pub fn is_collection(&self) -> bool {
+        matches!(self.data, Data::List(_) | Data::Map(_) | Data::Lazy(_))
+    }
+
+    /// The value converted to a string. An unknown value gives its hole.
+    pub fn text(&self) -> Result<Str, Invalid> {
+        match &self.data {
+            Data::String(text) | Data::Unknown(text, _) => Ok(text.clone()),
+            Data::Bool(flag) => Ok(flag.to_string().into()),
+            Data::Number(number) => Ok(number_text(*number).into()),
+            _ => Err(self.is_not("a string")),
+        }
+    }
+
+    /// The value converted to a number, or `None` when it is unknown.
+    pub fn number(&self) -> Result<Option<f64>, Invalid> {
+        match &self.data {
+            Data::Number(number) => Ok(Some(*number)),
+            Data::Unknown(..) => Ok(None),
+            Data::String(text) if has_holes(text) => Ok(None),
+            Data::String(text) => {
+                let number = text.parse().ok().filter(|number: &f64| number.is_finite());
+                number.map(Some).ok_or_else(|| self.is_not("a number"))
+            }
+            _ => Err(self.is_not("a number")),
+        }
+    }
+
+    /// The value converted to a boolean, or `None` when it is unknown.
+    pub fn flag(&self) -> Result<Option<bool>, Invalid> {
+        match &self.data {
+            Data::Bool(flag) => Ok(Some(*flag)),
+            Data::Unknown(..) => Ok(None),
+            Data::String(text) if has_holes(text) => Ok(None),
+            Data::String(text) if matches!(&**text, "true" | "1") => Ok(Some(true)),
+            Data::String(text) if matches!(&**text, "false" | "0") => Ok(Some(false)),
+            _ => Err(self.is_not("a bool")),
+        }
+    }
+
+    /// The least and the greatest whole number that this may be.
+    pub fn range(&self) -> Option<(u32, u32)> {
+        match self.data {
+            Data::Unknown(_, Bound::Between(least, most)) => Some((least, most)),
+            Data::Number(number) => whole(number).and_then(|number| u32::try_from(number).ok()).map(|n| (n, n)),
+            _ => None,
+        }
+    }
+
+    /// Names the type alone, since the value may be a secret.
+    pub fn is_not(&self, wanted: &str) -> Invalid {
+        let found = match self.data {
+            Data::Null => "null",
+            Data::Bool(_) => "a bool",
+            Data::Number(_) => "a number",
+            Data::String(_) => "a string",
+            Data::List(_) | Data::Spread(_) => "a list",
+            Data::Map(_) | Data::Lazy(_) => "an object",
+            Data::Unknown(..) => "an unknown value",
+        };
+        Invalid::new(format!("{wanted} is required, not {found}"))
+    }
+
+    /// The same collection with `change` applied to each item, samples and candidates included.
+    pub fn map_items<E>(&self, mut change: impl FnMut(&Self) -> Result<Self, E>) -> Result<Self, E> {
+        let changed = match &self.data {
+            Data::List(list) => {
+                let items = list.items.iter().map(|item| match &item.data {
+                    Data::Spread(spread) => {
+                        let sample = spread.sample.as_ref().map(&mut change).transpose()?;
+                        Ok(Self::spread(spread.hole.clone(), sample).at(item.span))
+                    }
+                    _ => change(item),
+                });
+                Self::list(list.kind, items.collect::<Result<_, _>>()?)
+            }
+            Data::Map(map) => {
+                let entries = map.entries.iter().map(|(key, item)| Ok((key.clone(), change(item)?)));
+                let entries = entries.collect::<Result<_, _>>()?;
+                let mut rest = map.rest.clone();
+                for (_, candidate) in rest.iter_mut().flat_map(|rest| &mut rest.candidates) {
+                    *candidate = change(candidate)?;
+                }
+                Self::map(map.kind, entries, rest)
+            }
+            _ => self.clone(),
+        };
+        Ok(changed.in_place_of(self))
+    }
+
+    /// This value, with the origin of the one that it was made from.
+    #[must_use]
+    pub fn in_place_of(self, other: &Self) -> Self {
+        Self { data: self.data, span: other.span, address: other.address.clone() }
+    }
+
+    /// `map_items` for a change that cannot fail.
+    pub fn with_items(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
+        let Ok(changed) = self.map_items::<std::convert::Infallible>(|item| Ok(change(item)));
+        changed
+    }
+}
+
+/// An error that Terraform would raise too, and that `try` catches.
+#[derive(Debug)]
+pub struct Invalid {
+    pub message: String,
+    pub span: Option<Span>,
+}
+
+pub type Outcome = Result<Value, Invalid>;
+
+impl Invalid {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), span: None }
+    }
+}
+
+impl From<Data> for Value {
+    fn from(data: Data) -> Self {
+        Self { data, span: None, address: None }
+    }
+}
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Data::Bool(flag).into()
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Data::Number(number).into()
+    }
+}
+
+impl From<usize> for Value {
+    fn from(number: usize) -> Self {
+        Data::Number(number as f64).into()
+    }
+}
+
+impl From<Str> for Value {
+    fn from(text: Str) -> Self {
+        Data::String(text).into()
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Data::String(text.into()).into()
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Data::String(text.into()).into()
+    }
+}
+
+pub fn whole(number: f64) -> Option<i64> {
+    (number.fract() == 0.0 && number.abs() < 9.2e18).then_some(number as i64)
+}
+
+/// Terraform counts in 512 bits. Rounding to 15 digits makes sums such as 0.1 + 0.2 come out as they do there.
+pub fn rounded(number: f64) -> f64 {
+    if number.fract() == 0.0 { number + 0.0 } else { format!("{number:.14e}").parse().unwrap_or(number) }
+}
+
+pub fn number_text(number: f64) -> String {
+    (number + 0.0).to_string()
+}
