@@ -135,6 +135,8 @@ impl View {
             parts.push("nothing to verify: no controller, workload, node or client is in view".into());
         } else if no_faults && self.stacks.iter().flat_map(|stack| &stack.undecided).any(|item| item.unread) {
             parts.insert(0, "incomplete, as part of the input was not read".into());
+        } else if no_faults && self.total(Stack::verified_count) + self.total(|stack| stack.suppressed.len()) == 0 {
+            parts.insert(0, "nothing was verified".into());
         } else if no_faults {
             parts.insert(0, "no errors or warnings".into());
         }

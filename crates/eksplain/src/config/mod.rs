@@ -91,6 +91,16 @@ impl Config {
         let loader = Loader::new(Arc::clone(files), &working_dir, &[bound]);
         let mut config = read::config(&loader.read_foreign(&file)?, files, &base)?;
         config.file = Some(loader.display(&file));
+        // A file named by --config may come from another commit, which had other folders.
+        let absent = config.roots.iter().find(|root| args.file.is_none() && !loader.is_dir(&root.folder));
+        if let Some(Root { folder, .. }) = absent {
+            let what = format!(
+                "{} has settings for {}, which is not a folder here",
+                loader.display(&file),
+                loader.display(folder)
+            );
+            return Err(Failure::with_remedy(what, "correct or remove that entry under `roots`"));
+        }
         if base != working_dir {
             config.paths.clear();
             config.recursive = false;

@@ -20,7 +20,7 @@ pub use args::{Facts, StackArgs};
 pub use given::catalogue;
 pub use walk::Skipped;
 
-use crate::config::Config;
+use crate::config::{Config, Root};
 use crate::outcome::Failure;
 use gather::Gathered;
 
@@ -108,15 +108,11 @@ impl Inputs {
     }
 
     pub fn load(&self, paths: &[PathBuf]) -> Result<Loaded, Failure> {
-        let (mut facts, mut paths) = (self.config.facts.clone(), paths.to_vec());
         let shown: HashSet<_> = paths.iter().map(|path| self.loader.display(path)).collect();
-        for root in self.config.roots.iter().filter(|root| shown.contains(&self.loader.display(&root.folder))) {
-            facts.override_with(root.facts.clone());
-            paths.extend(root.paths.iter().cloned());
-        }
-        let selected = std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
-        facts.override_with(Facts { workspace: selected, ..Facts::default() });
-        facts.override_with(self.flags.clone());
+        let roots: Vec<_> =
+            self.config.roots.iter().filter(|root| shown.contains(&self.loader.display(&root.folder))).collect();
+        let facts = self.facts(&roots);
+        let paths: Vec<_> = paths.iter().chain(roots.iter().flat_map(|root| &root.paths)).cloned().collect();
 
         let given = given::read(&facts, &self.loader)?;
         let mut gathered = Gathered::from_paths(self, &paths)?;
@@ -149,6 +145,16 @@ impl Inputs {
     pub fn sources<'a>(&'a self, loaded: &'a Loaded) -> Sources<'a> {
         let Loaded { terraform: inputs, options, ambient, .. } = loaded;
         Sources { inputs, options, ambient, loader: &self.loader, cache: &self.cache }
+    }
+
+    /// What the configuration says, overridden by what it says of these roots, the environment and the flags.
+    fn facts(&self, roots: &[&Root]) -> Facts {
+        let mut facts = self.config.facts.clone();
+        roots.iter().for_each(|root| facts.override_with(root.facts.clone()));
+        let workspace = std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
+        facts.override_with(Facts { workspace, ..Facts::default() });
+        facts.override_with(self.flags.clone());
+        facts
     }
 
     fn read_terraform(&self, loaded: &Loaded) -> Result<Stack, Failure> {

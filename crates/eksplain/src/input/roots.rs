@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use eksplain_source::Entry;
 
 use super::walk::{FolderKind, is_terraform_file};
-use super::{Inputs, Skipped};
+use super::{Inputs, Skipped, given};
 use crate::outcome::Failure;
 
 /// What the lines of a folder's Terraform tell without parsing it. The evaluator parses only what a root needs.
@@ -28,6 +28,11 @@ impl Inputs {
                 return Err(Failure::with_remedy(what, "check that file in a run of its own"));
             }
         }
+        // A fault in what all roots share is the run's, not each root's.
+        let shared = self.facts(&[]);
+        given::read(&shared, &self.loader)?;
+        shared.files().try_for_each(|file| self.loader.text(&file).map(drop))?;
+
         let configured: HashSet<_> = self.config.roots.iter().map(|root| self.loader.display(&root.folder)).collect();
         let mut pending = self.paths.clone();
         while let Some(folder) = pending.pop() {
@@ -74,8 +79,8 @@ impl Inputs {
     fn outline(&self, folder: &Path, entries: &[Entry]) -> Outline {
         let mut outline = Outline::default();
         let files = entries.iter().filter(|entry| !entry.is_dir && is_terraform_file(&entry.name));
-        for file in files.filter_map(|entry| self.loader.read(&entry.path).ok()) {
-            for line in code_lines(&file.text) {
+        for text in files.filter_map(|entry| self.loader.text(&entry.path).ok()) {
+            for line in code_lines(&text) {
                 let opens = |block: &str| {
                     line.strip_prefix(block).is_some_and(|rest| rest.trim_start().starts_with(['"', '{']))
                 };

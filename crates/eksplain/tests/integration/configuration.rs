@@ -29,6 +29,7 @@ fn faults_in_the_configuration_are_refused_with_their_place() {
         ("[severity]\npermission-missing = \"off\"", &["[[ignore]]"]),
         ("[[ignore]]\nrule = \"permission-missing\"", &["gives no reason"]),
         ("[roots.prod]\nstrict = true", &["unknown key `strict`"]),
+        ("[roots.prod]\nregion = \"eu-west-1\"", &["prod, which is not a folder"]),
         ("region = ", &["eksplain.toml:1:10"]),
     ] {
         project.write("eksplain.toml", text);

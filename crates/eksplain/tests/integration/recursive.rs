@@ -55,9 +55,10 @@ fn a_root_has_settings_of_its_own_however_it_is_checked() {
 }
 
 #[test]
-fn a_run_without_roots_is_refused() {
+fn a_run_without_roots_or_with_a_bad_flag_is_refused() {
     let project = Project::empty();
     project.write("notes.txt", "");
     project.run("check --recursive").refused(&["no root"]);
     project.run("check --recursive notes.txt").refused(&["takes folders"]);
+    repository_of_roots().run("check --recursive --var-file none.tfvars").refused(&["none.tfvars"]);
 }

@@ -66,12 +66,18 @@ pub struct Args {
 
 #[derive(clap::ValueEnum, Clone, Copy, Default)]
 enum Format {
+    /// For a terminal
     #[default]
     Text,
+    /// For scripts, and as a baseline
     Json,
+    /// SARIF 2.1.0, for code scanning
     Sarif,
+    /// Annotations for GitHub Actions
     Github,
+    /// For a comment on a pull request
     Markdown,
+    /// One page that draws each chain, and lists every call
     Html,
     /// A diff for `git apply`, with the fixes that a second check confirmed
     Patch,
