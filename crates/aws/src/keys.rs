@@ -11,6 +11,9 @@ use zeroize::Zeroizing;
 
 use crate::{Environment, Error};
 
+const KEY_ID_LENGTH: usize = 20;
+const SECRET_KEY_LENGTH: usize = 40;
+
 /// Text that cannot be displayed or serialised by accident, and is wiped when dropped.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Secret(Zeroizing<String>);
@@ -109,6 +112,8 @@ impl Keys {
             "the access key id or the secret key is empty"
         } else if self.id.len() > 128 || !self.id.chars().all(is_id_char) {
             "the access key id has characters that no key id has"
+        } else if self.id.len() == SECRET_KEY_LENGTH && self.secret.expose().len() == KEY_ID_LENGTH {
+            "the access key id is as long as a secret key, and the secret key as short as an id"
         } else if !is_clean(&self.secret) || !self.session_token.iter().all(is_clean) {
             "the secret key or the session token has a space, a line break or a character outside ASCII"
         } else {

@@ -5,6 +5,7 @@ mod measure;
 mod provider;
 mod startup;
 mod table;
+mod token;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,6 +16,7 @@ use crate::{Result, process, workspace};
 const BENCHMARKS: &[Benchmark] = &[
     // One a line, in the order of the report.
     Benchmark { name: "startup", tools: &[], run: startup::run },
+    Benchmark { name: "token", tools: &[crate::tools::AWS_CLI], run: token::run },
     Benchmark { name: "provider", tools: &[tools::PYTHON, tools::TERRAFORM], run: provider::run },
     Benchmark { name: "many-roots", tools: &[], run: many_roots::run },
 ];

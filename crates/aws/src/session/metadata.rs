@@ -15,12 +15,25 @@ use crate::error::root_cause;
 use crate::http::CALL_TIMEOUT;
 use crate::network::checked_region;
 use crate::plan::no_credentials;
-use crate::{Error, ErrorKind, Keys, Network, Plan};
+use crate::{Environment, Error, ErrorKind, Keys, Network, Plan};
 
 /// Away from EC2 nothing answers, and this is how long it takes to learn that.
 const INSTANCE_TIMEOUT: Duration = Duration::from_secs(2);
 
-pub(super) async fn container_keys(network: &Network) -> Result<Keys, Error> {
+pub(super) async fn container_keys(network: &Network, env: &Environment) -> Result<Keys, Error> {
+    // The SDK panics on some addresses of another form.
+    let forms: [(&str, &[&str]); 2] = [
+        ("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", &["/"]),
+        ("AWS_CONTAINER_CREDENTIALS_FULL_URI", &["http://", "https://"]),
+    ];
+    if let Some((name, starts, address)) = forms.iter().find_map(|(name, starts)| Some((name, starts, env.raw(name)?)))
+        && !starts.iter().any(|start| address.to_string_lossy().starts_with(start))
+    {
+        return Err(Error::invalid(
+            format_args!("{name} does not start with {}", starts.join(" or ")),
+            "correct or unset it",
+        ));
+    }
     let provider = EcsCredentialsProvider::builder().configure(&provider_config(network)?).build();
     fetch(&provider, CALL_TIMEOUT).await.map_err(|error| {
         let problem = format!("its endpoint gave no credentials: {}", root_cause(&error));

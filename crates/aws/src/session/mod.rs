@@ -200,7 +200,7 @@ impl Session {
             Base::Sso(sso) => login::sso_keys(sso, network, &self.env).await?,
             Base::Login(arn) => login::console_keys(arn, &self.env)?,
             Base::Process(line) => process::keys(line, *order, &self.env).await?,
-            Base::Container => metadata::container_keys(network).await?,
+            Base::Container => metadata::container_keys(network, &self.env).await?,
             Base::Instance { endpoint } => metadata::instance_keys(&self.plan, endpoint.as_deref()).await?,
         };
         keys.check_form()?;

@@ -8,3 +8,6 @@ mod manners;
 mod project;
 mod recursive;
 mod rules;
+
+#[cfg(all(test, unix, feature = "signing"))]
+mod signing;

@@ -1,5 +1,6 @@
 //! The table and the JSON of `eksplain whoami`.
 
+use eksplain_aws::{Base, Plan};
 use eksplain_source::printable;
 use serde_json::json;
 
@@ -56,6 +57,9 @@ pub fn text(rows: &[Row], comparison: &Comparison, verified: bool) -> String {
                 remarks.push(format!("{status}: {}: {reason}", client.title()));
                 ""
             }
+            (_, None) if !verified && answer.plan().is_some_and(is_last_resort) => {
+                "none, unless this is an EC2 instance"
+            }
             (_, None) => answer.source().unwrap_or_default(),
         };
         cells.push([
@@ -101,6 +105,11 @@ pub fn json(rows: &[Row], comparison: &Comparison, verified: bool) -> String {
         "unsettled": pairs(&comparison.unsettled),
     });
     format!("{report:#}\n")
+}
+
+/// Instance metadata wins when nothing is set up, whether or not it is there.
+fn is_last_resort(plan: &Plan) -> bool {
+    matches!(plan.base, Base::Instance { .. }) && plan.roles.is_empty()
 }
 
 /// Each client with the list of those that it is paired with.
