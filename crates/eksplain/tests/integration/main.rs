@@ -5,6 +5,7 @@ mod configuration;
 mod docs;
 mod inputs;
 mod manners;
+mod patch;
 mod project;
 mod recursive;
 mod rules;

@@ -1,6 +1,6 @@
 //! The kubernetes, helm and kubectl providers: which cluster each one calls, and how it signs in.
 
-use eksplain_iam::{HoleKind, Text, text};
+use eksplain_iam::{Text, text};
 use eksplain_model::{Client, ClientKind, ClusterRef, Exec, Host, Located, Meta, Token, TokenKind, Tool};
 use eksplain_source::{Node, Origin};
 use indexmap::IndexMap;
@@ -10,7 +10,7 @@ use super::Mapper;
 use crate::language::{Mode, uncertain_block};
 use crate::nodes::{filled, rest, single};
 use crate::providers::{credentials, key_label};
-use crate::recorded::{Action, signing_time};
+use crate::recorded::{Action, is_hidden, signing_time};
 use crate::resource::{Provider, Resource};
 
 const SETTINGS: [&str; 9] = [
@@ -200,8 +200,7 @@ fn named_cluster(exec: &Exec) -> Option<Text> {
     let joined = exec.args.iter().find_map(|arg| arg.split_once('=').filter(|(flag, _)| CLUSTER_FLAGS.contains(flag)));
     let apart = exec.args.windows(2).find(|pair| CLUSTER_FLAGS.contains(&pair[0].as_str()));
     let name = joined.map(|(_, name)| Text::from(name)).or_else(|| Some(apart?[1].value.clone()))?;
-    let is_hidden = name.first_hole().is_some_and(|hole| hole.kind == HoleKind::Any && hole.name.contains("plan JSON"));
-    (!is_hidden).then_some(name)
+    (!is_hidden(&name)).then_some(name)
 }
 
 /// The lowest and highest release that Terraform's version constraints allow.

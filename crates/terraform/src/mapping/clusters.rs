@@ -64,7 +64,7 @@ pub fn map(mapper: &mut Mapper, resource: Resource, kind: &str) {
 /// The cluster that a resource names. Names repeat across regions and accounts, so where they do the ARN is used.
 pub fn owner(mapper: &Mapper, resource: Resource) -> ClusterRef {
     let name = resource.required("cluster_name").value;
-    if resource.instance().is_none() && name.known().is_none() {
+    if crate::recorded::is_hidden(&name) {
         // A plan that hides the name says nothing of the cluster.
         return ClusterRef::default();
     }

@@ -1,10 +1,11 @@
 //! KMS, and the account's EBS defaults.
 
 use eksplain_iam::{Arn, Text};
-use eksplain_model::{DefaultEbsKey, Grant, Key, KeyAlias, KeyPolicy};
+use eksplain_model::{DefaultEbsKey, Grant, Key, KeyAlias, KeyPolicy, Meta};
 
 use super::{Mapper, optional_policy, policy};
 use crate::nodes::filled;
+use crate::recorded::Action;
 use crate::resource::Resource;
 
 pub fn map(mapper: &mut Mapper, resource: Resource, kind: &str) {
@@ -33,8 +34,11 @@ pub fn map(mapper: &mut Mapper, resource: Resource, kind: &str) {
         ("aws_kms_grant", true) => {
             let constraints = resource.arg("constraints");
             let mut contexts = constraints.items().iter().flat_map(|block| block.entries());
+            let meta = mapper.meta(resource);
+            // A grant that exists takes no right to make it.
+            let exists = resource.record().is_some_and(|record| record.action == Action::Keep);
             let grant = Grant {
-                meta: mapper.meta(resource),
+                meta: Meta { deployer: meta.deployer.filter(|_| !exists), ..meta },
                 key: resource.required("key_id"),
                 grantee: resource.required("grantee_principal"),
                 operations: resource.arg("operations").items().iter().filter_map(filled).collect(),

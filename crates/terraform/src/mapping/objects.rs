@@ -82,8 +82,15 @@ pub fn map(mapper: &mut Mapper, resource: Resource) {
 
 /// The provider applies only the first document. In a plan or state the body is sensitive, and its public copy is read.
 fn kubectl_manifest(resource: Resource) -> Vec<Node> {
-    let text =
-        if resource.instance().is_some() { resource.arg("yaml_body") } else { resource.attribute("yaml_body_parsed") };
+    let text = if resource.instance().is_some() {
+        resource.arg("yaml_body")
+    } else {
+        resource
+            .record()
+            .map(|record| record.values.get("yaml_body_parsed").clone())
+            .filter(|body| !body.is_null())
+            .unwrap_or_else(|| resource.arg("yaml_body"))
+    };
     let body = resource.document(&text);
     let namespace = resource.arg("override_namespace");
     vec![if filled(&namespace).is_some() { helm::set(&body, "metadata.namespace", namespace) } else { body }]

@@ -16,7 +16,7 @@ use serde_json::Value as Json;
 use crate::ReadError;
 use crate::language::Mode;
 use configuration::Configuration;
-pub use values::signing_time;
+pub use values::{is_hidden, signing_time};
 
 #[derive(Clone, Debug, Default)]
 pub struct Recorded {

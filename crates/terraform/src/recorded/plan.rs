@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use eksplain_model::helm;
+use eksplain_source::Node;
 use serde_json::Value as Json;
 
 use super::configuration::Configuration;
 use super::values::Entry;
-use super::{Action, Malformed, ProviderRecord, Recorded, optional_list, state};
+use super::{Action, Malformed, ProviderRecord, Record, Recorded, optional_list, state};
 
 pub(super) fn read(recorded: &mut Recorded, json: &Json) -> Result<(), Malformed> {
     let configuration = Configuration::new(json);
@@ -51,6 +53,9 @@ pub(super) fn read(recorded: &mut Recorded, json: &Json) -> Result<(), Malformed
         };
         add(recorded, &configuration, entry, action)?;
     }
+    for resource in optional_list(&json["resource_changes"], "the list of changes")? {
+        drop_from_role(recorded, resource);
+    }
     recorded.incomplete = if json["errored"] == true {
         Some("the plan failed part of the way")
     } else {
@@ -58,6 +63,24 @@ pub(super) fn read(recorded: &mut Recorded, json: &Json) -> Result<(), Malformed
     };
     recorded.configuration = Some(configuration);
     Ok(())
+}
+
+/// A role lists the policies that it had before the plan, among them those that the plan takes away.
+fn drop_from_role(recorded: &mut Recorded, resource: &Json) {
+    let (list, key) = match resource["type"].as_str() {
+        Some("aws_iam_role_policy_attachment") => ("managed_policy_arns", "policy_arn"),
+        Some("aws_iam_role_policy") => ("inline_policy", "name"),
+        _ => return,
+    };
+    let before = &resource["change"]["before"];
+    let is_deleted = resource["change"]["actions"].as_array().is_some_and(|actions| actions.contains(&"delete".into()));
+    let is_role =
+        |record: &&mut Record| &*record.kind == "aws_iam_role" && record.known("name") == before["role"].as_str();
+    if let Some(role) = is_deleted.then(|| recorded.records.values_mut().find(is_role)).flatten() {
+        let stays = |item: &&Node| item.get("name").text().or(item.text()) != before[key].as_str();
+        let kept = Node::list(role.values.get(list).items().iter().filter(stays).cloned(), role.values.origin.clone());
+        role.values = helm::set(&role.values, list, kept);
+    }
 }
 
 fn add(recorded: &mut Recorded, configuration: &Configuration, entry: Entry, action: Action) -> Result<(), Malformed> {

@@ -7,6 +7,7 @@ use eksplain_source::{Node, Origin, Value};
 use serde_json::Value as Json;
 
 use super::configuration::{Configuration, Use, split_module};
+use super::values::{HIDDEN, is_pending};
 use super::{ProviderRecord, Record, Recorded};
 use crate::nodes::unknown;
 use crate::providers::World;
@@ -81,7 +82,10 @@ pub fn argument(world: &World, recorded: &Recorded, record: &Record, name: &str)
     world.once(format!("{} argument {name}", record.address), stored, || {
         let block = configuration.resource(&record.address);
         let expression = &block["expressions"][name];
-        if stored.is_unknown() && block.is_object() && expression.is_null() && !WRITTEN_BLOCKS.contains(&name) {
+        // A name and a prefix exclude each other, so beside the one, the other's expression came to null.
+        let other = name.strip_suffix("_prefix").map_or_else(|| format!("{name}_prefix"), str::to_owned);
+        let is_unset = (block.is_object() && expression.is_null()) || record.known(&other).is_some();
+        if is_pending(stored) && is_unset && !WRITTEN_BLOCKS.contains(&name) {
             return Node::default();
         }
         let (module, rest) = split_module(&record.address);
@@ -120,7 +124,9 @@ impl Linker<'_> {
     /// Replaces the unknown parts of a value that can be linked.
     fn complete(&self, name: &str, value: &Node, expression: &Json) -> Node {
         match &value.value {
-            Value::Unknown(hole) if !eksplain_iam::text::shown(hole).starts_with("<the sensitive") => {
+            // Where all that an expression reads is known, it came to null, and the provider computes the value.
+            Value::Unknown(_) if is_pending(value) && self.is_settled(expression) => Node::default(),
+            Value::Unknown(_) if is_pending(value) => {
                 let linked = self.link(name, expression, true);
                 linked.map_or_else(|| value.clone(), |linked| Node::new(linked.value, value.origin.clone()))
             }
@@ -133,13 +139,18 @@ impl Linker<'_> {
             }
             Value::Map(_) if expression.get("references").is_none() => {
                 let entry = |(key, item): (_, &Node)| {
-                    let is_computed = item.is_unknown() && expression.is_object() && expression.get(key).is_none();
+                    let is_computed = is_pending(item) && expression.is_object() && expression.get(key).is_none();
                     (key, if is_computed { Node::default() } else { self.complete(key, item, &expression[key]) })
                 };
                 Node::map(value.entries().map(entry), value.origin.clone())
             }
             _ => value.clone(),
         }
+    }
+
+    fn is_settled(&self, expression: &Json) -> bool {
+        let reads = self.configuration.reads(self.module, self.block, expression);
+        expression.get("references").is_some() && !reads.opaque && reads.uses.is_empty()
     }
 
     /// The attribute that an expression must be. A value that is `pending` cannot come from one that is known.
@@ -159,7 +170,9 @@ impl Linker<'_> {
         let source = Resource { world: self.world, form: Form::Recorded(self.recorded, record) };
         let below = found.path.iter().skip(1);
         let value = below.fold(source.attribute(attribute), |value, step| value.at(step).clone());
-        (!reads.opaque && !value.is_null()).then_some(value)
+        // A module that may or may not make a resource uses it when it does, whatever else it was handed.
+        let is_own_choice = found.address.ends_with("[0]") && split_module(&found.address).0 == self.module;
+        ((!reads.opaque || is_own_choice) && !value.is_null()).then_some(value)
     }
 
     /// The instances that a reference can mean. Where the key is computed, a like key is taken to be the one.
@@ -194,7 +207,7 @@ impl Linker<'_> {
         }
         let missing = || {
             let provider = origin.address.as_deref().unwrap_or_default();
-            unknown(format!("the {name} of {provider}, which plan JSON does not show"), origin)
+            unknown(format!("the {name} of {provider}, {HIDDEN}"), origin)
         };
         self.variable(name, expression, origin).or_else(|| self.link(name, expression, false)).unwrap_or_else(missing)
     }
@@ -232,7 +245,7 @@ impl Linker<'_> {
             ))
         };
         let provider = origin.address.as_deref().unwrap_or_default();
-        let rest = Some(unknown(format!("the settings of {provider}, which plan JSON does not show"), origin));
+        let rest = Some(unknown(format!("the settings of {provider}, {HIDDEN}"), origin));
         let entries = ["host", "token"].into_iter().filter_map(entry).collect();
         Node::new(Value::Map(eksplain_source::Map { entries, rest }.into()), origin.clone())
     }

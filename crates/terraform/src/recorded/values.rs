@@ -24,6 +24,18 @@ const SECRET_ATTRIBUTES: [&str; 9] = [
     "yaml_incluster",
 ];
 
+/// Ends the name of a hole that only the form of the input leaves open.
+pub const HIDDEN: &str = "hidden in plan JSON";
+
+/// Whether a value is unknown because a plan does not show it, and not because it is a secret.
+pub fn is_pending(value: &Node) -> bool {
+    value.is_unknown() && value.text().is_some_and(is_hidden)
+}
+
+pub fn is_hidden(spelling: &str) -> bool {
+    eksplain_iam::text::holes(spelling).any(|hole| hole.name.ends_with(HIDDEN))
+}
+
 /// One resource instance in any of the JSON formats.
 pub struct Entry<'a> {
     /// Holds `mode` and `type`.
@@ -102,7 +114,7 @@ impl Builder<'_> {
     /// The JSON parser bounds the depth.
     fn node(&self, path: &str, value: &Json, pending: &Json, sensitive: &Json) -> Node {
         if *pending == true {
-            return unknown(format!("the {path} of {}, which plan JSON does not show", self.address), self.origin);
+            return unknown(format!("the {path} of {}, {HIDDEN}", self.address), self.origin);
         }
         let is_empty = value.is_null() || value.as_array().is_some_and(Vec::is_empty) || *value == "";
         if *sensitive == true && !is_empty {

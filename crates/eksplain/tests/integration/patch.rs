@@ -1,0 +1,176 @@
+//! `check --format patch`, applied with git.
+
+use std::process::Command;
+
+use crate::project::{Project, Ran, rules};
+
+const CLUSTER: &str = r#"variable "role" { default = "arn:aws:iam::111122223333:role/deploy" }
+
+provider "aws" {
+  region = "eu-west-1"
+
+  assume_role {
+    role_arn = var.role
+  }
+}
+
+resource "aws_eks_cluster" "main" {
+  name = "prod"
+}
+
+resource "helm_release" "app" {
+  name  = "app"
+  chart = "./app"
+}
+"#;
+
+const NODES: &str = r#"provider "aws" {
+  region = "eu-west-1"
+}
+
+data "aws_caller_identity" "this" {}
+
+resource "aws_iam_service_linked_role" "scaling" {
+  aws_service_name = "autoscaling.amazonaws.com"
+}
+
+resource "aws_launch_template" "nodes" {
+  block_device_mappings {
+    ebs {
+      encrypted  = true
+      kms_key_id = aws_kms_key.disks.arn
+    }
+  }
+}
+
+resource "aws_eks_node_group" "nodes" {
+  cluster_name  = "prod"
+  node_role_arn = "arn:aws:iam::111122223333:role/nodes"
+
+  launch_template {
+    id = aws_launch_template.nodes.id
+  }
+}
+"#;
+
+/// Applies the patch for a stack with this one kind of fault, shows that it is cured, and gives the added lines.
+#[track_caller]
+fn cure(project: &Project, rule: &str) -> String {
+    assert!(rules(&project.check("", 1)).iter().all(|found| *found == rule));
+    let patch = project.run("check --format patch");
+    assert_eq!((patch.code, patch.stderr.as_str()), (1, ""));
+    let applied = Ran::of(Command::new("git").arg("apply").current_dir(project.path("")), &patch.stdout);
+    assert_eq!(applied.code, 0, "{}{}", applied.stderr, patch.stdout);
+    project.check("", 0);
+    patch
+        .stdout
+        .lines()
+        .filter(|line| !line.starts_with("+++"))
+        .filter_map(|line| line.strip_prefix('+'))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn project(text: &str) -> Project {
+    let project = Project::empty();
+    project.write("main.tf", text);
+    project
+}
+
+#[test]
+fn a_missing_action_is_added_and_nothing_more() {
+    let project = Project::broken();
+    let before = project.read("karpenter.tf");
+    project.run("check --format patch");
+    assert_eq!(project.read("karpenter.tf"), before);
+    let added = cure(&project, "permission-missing");
+    assert!(added.contains("resource \"aws_iam_role_policy\"") && added.contains("\"ec2:CreateFleet\""), "{added}");
+    assert!(!added.contains("RunInstances"), "{added}");
+    assert_eq!(project.run("check --format patch").stdout, "");
+}
+
+#[test]
+fn a_modules_own_switch_goes_first() {
+    let project = project(
+        &format!(
+            "{NODES}\nmodule \"key\" {{\n  source = \"./key\"\n  role   = aws_iam_service_linked_role.scaling.arn\n}}\n"
+        )
+        .replace("aws_kms_key.disks.arn", "module.key.arn"),
+    );
+    project.write(
+        "key/main.tf",
+        r#"variable "role" {}
+variable "audit_policy" { default = false }
+variable "scaling_policy" { default = false }
+output "arn" { value = aws_kms_key.this.arn }
+resource "aws_kms_key" "this" {
+  policy = jsonencode({ Version = "2012-10-17", Statement = [
+    { Effect = "Allow", Principal = { AWS = var.role }, Action = var.scaling_policy ? "kms:*" : "kms:ListAliases", Resource = "*" },
+  ] })
+}
+"#,
+    );
+    assert_eq!(cure(&project, "kms-key-access").trim(), "scaling_policy = true");
+}
+
+#[test]
+fn a_key_policy_grows_in_its_own_style() {
+    let root = "arn:aws:iam::${data.aws_caller_identity.this.account_id}:root";
+    let key = |policy: &str| format!("resource \"aws_kms_key\" \"disks\" {{\n  policy = {policy}\n}}\n");
+    let object =
+        format!(r#"{{ Effect = "Allow", Principal = {{ AWS = "{root}" }}, Action = "kms:*", Resource = "*" }}"#);
+    let json =
+        format!(r#"{{"Effect": "Allow", "Principal": {{"AWS": "{root}"}}, "Action": "kms:*", "Resource": "*"}}"#);
+    let block = format!(
+        "statement {{\n actions = [\"kms:*\"]\n resources = [\"*\"]\n principals {{\n type = \"AWS\"\n identifiers = [\"{root}\"]\n }}\n }}"
+    );
+    for (written, sign) in [
+        (key(&format!("jsonencode({{ Statement = [{object}] }})")), "AWS = aws_iam_service_linked_role.scaling.arn"),
+        (
+            key(&format!("<<-JSON\n  {{\"Statement\": [\n    {json}\n  ]}}\n  JSON")),
+            r#""AWS": "${aws_iam_service_linked_role.scaling.arn}""#,
+        ),
+        (
+            key("data.aws_iam_policy_document.key.json")
+                + &format!("data \"aws_iam_policy_document\" \"key\" {{\n{block}\n}}\n"),
+            "identifiers = [aws_iam_service_linked_role.scaling.arn]",
+        ),
+    ] {
+        let added = cure(&project(&format!("{NODES}\n{written}")), "kms-key-access");
+        assert!(added.contains(sign), "{added}");
+    }
+}
+
+#[test]
+fn sign_in_is_mended_for_both_helm_providers_and_any_line_end() {
+    let token = "data \"aws_eks_cluster_auth\" \"main\" {\n  name = aws_eks_cluster.main.name\n}\n";
+    for (equals, line_end) in [("", "\n"), ("= ", "\r\n")] {
+        let stack = |settings: &str| {
+            let provider = format!(
+                "provider \"helm\" {{\n  kubernetes {equals}{{\n    host = aws_eks_cluster.main.endpoint\n    {settings}\n  }}\n}}\n"
+            );
+            project(&format!("{CLUSTER}\n{token}\n{provider}").replace('\n', line_end))
+        };
+        let expiring = stack("token = data.aws_eks_cluster_auth.main.token");
+        let added = cure(&expiring, "token-expiry");
+        assert!(added.contains(&format!("exec {equals}{{")) && added.contains(r#""--role-arn", var.role]"#), "{added}");
+        assert_eq!(expiring.read("main.tf").matches(line_end).count(), expiring.read("main.tf").matches('\n').count());
+
+        let exec = |version: &str, more: &str| {
+            let args = format!("[\"eks\", \"get-token\", \"--cluster-name\", \"prod\"{more}]");
+            stack(&format!(
+                "exec {equals}{{\n api_version = \"client.authentication.k8s.io/{version}\"\n command = \"aws\"\n args = {args}\n }}"
+            ))
+        };
+        assert!(cure(&exec("v1beta1", ""), "exec-identity-mismatch").ends_with(r#""prod", "--role-arn", var.role]"#));
+        assert!(cure(&exec("v1alpha1", ", \"--role-arn\", var.role"), "exec-api-version").contains("v1beta1"));
+    }
+}
+
+#[test]
+fn a_fault_without_a_confirmed_fix_gets_no_patch() {
+    let project = project(&format!("{NODES}\nresource \"aws_kms_key\" \"disks\" {{\n  is_enabled = false\n}}\n"));
+    let ran = project.run("check --format patch");
+    assert_eq!((ran.code, ran.stdout.as_str()), (1, ""));
+    assert!(ran.stderr.contains("cures 0 of 1"), "{}", ran.stderr);
+}

@@ -1,0 +1,3 @@
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic as tests do")]
+
+mod mapping;
