@@ -203,11 +203,11 @@ fn csvdecode(call: &Call) -> Answer {
     Ok(strings(rows.iter().map(|row| Value::object(header.iter().zip(row.iter().map(Value::from))))))
 }
 
-fn from_base64(call: &Call) -> Answer<Vec<u8>> {
+pub(super) fn from_base64(call: &Call) -> Answer<Vec<u8>> {
     STANDARD.decode(call.known_text(0)?.replace(['\r', '\n'], "")).or_else(|_| invalid("the text is not Base64"))
 }
 
-fn utf8(bytes: Vec<u8>) -> Answer {
+pub(super) fn utf8(bytes: Vec<u8>) -> Answer {
     String::from_utf8(bytes).map_or_else(|_| invalid("the result is not UTF-8"), |text| Ok(text.into()))
 }
 

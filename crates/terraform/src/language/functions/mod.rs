@@ -4,12 +4,16 @@
 //! [`Stop::Unknown`], and the result is a hole that is named for the call.
 
 mod collections;
+mod digests;
 mod encoding;
 mod files;
 mod format;
 mod maps;
+mod network;
+mod numbers;
 mod patterns;
 mod strings;
+mod time;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -118,8 +122,19 @@ pub fn call(evaluator: &Evaluator, scope: Scope, name: &str, mut arguments: Vec<
         }
     }
     let call = Call { evaluator, scope, name, arguments: &arguments, span };
-    let libraries =
-        [collections::find, maps::find, strings::find, patterns::find, format::find, encoding::find, files::find];
+    let libraries = [
+        collections::find,
+        maps::find,
+        strings::find,
+        patterns::find,
+        format::find,
+        encoding::find,
+        files::find,
+        numbers::find,
+        network::find,
+        digests::find,
+        time::find,
+    ];
     let Some((least, most, gives, run)) = libraries.iter().find_map(|find| find(name)) else {
         return Ok(call.foreign());
     };
