@@ -39,7 +39,7 @@ jobs:
         uses: ./
         continue-on-error: true
         with:
-          working-directory: e2e/stacks/broken
+          working-directory: examples/outdated-policy
       - name: The action found the fault
         env:
           EXIT_CODE: ${{ steps.broken.outputs.exit-code }}

@@ -54,7 +54,7 @@ jobs:
       - name: The binary finds a fault
         run: |
           status=0
-          "$BUILT/eksplain$SUFFIX" check e2e/stacks/broken || status=$?
+          "$BUILT/eksplain$SUFFIX" check examples/outdated-policy || status=$?
           test "$status" = 1
       - uses: actions/upload-artifact@v4
         with:

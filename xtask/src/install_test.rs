@@ -1,13 +1,12 @@
-//! Installs eksplain as a user would, outside the checkout, and has it find the fault in a copied stack.
+//! Installs eksplain as a user would, outside the checkout, and has it find the fault in a copied example.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::tools::PYTHON;
 use crate::{Result, process, workspace};
 
-const STACK: &str = "e2e/stacks/broken";
+const STACK: &str = "examples/outdated-policy";
 const FAULT: &str = "error[permission-missing]";
 
 #[derive(clap::Args)]
@@ -32,11 +31,7 @@ pub fn run(args: &Args) -> Result {
         Way::Git => git(scratch.path())?,
     };
     let copy = scratch.path().join("stack");
-    fs::create_dir(&copy)?;
-    for entry in fs::read_dir(workspace::root().join(STACK))? {
-        let entry = entry?;
-        fs::copy(entry.path(), copy.join(entry.file_name()))?;
-    }
+    process::run(Command::new("cp").arg("-R").arg(workspace::root().join(STACK)).arg(&copy))?;
     let output = Command::new(&installed).arg("check").current_dir(&copy).env_clear().output()?;
     let report = String::from_utf8_lossy(&output.stdout);
     if output.status.code() != Some(1) || !report.contains(FAULT) {

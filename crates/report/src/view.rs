@@ -180,7 +180,8 @@ impl Finding {
             text: one_line(&label.text),
         };
         let fix = |fix: &source::Fix| Fix {
-            text: one_line(&fix.text),
+            // Each format introduces the alternatives in its own way.
+            text: one_line(fix.text.strip_prefix("or ").unwrap_or(&fix.text)),
             language: fix.snippet.as_ref().map(|snippet| snippet.language),
             code: fix.snippet.as_ref().map(|snippet| many_lines(&snippet.code)),
         };

@@ -51,3 +51,15 @@ resource "helm_release" "karpenter" {
   version    = "1.1.1"
   values     = [yamlencode({ settings = { clusterName = aws_eks_cluster.this.name } })]
 }
+
+provider "helm" {
+  kubernetes = {
+    host                   = aws_eks_cluster.this.endpoint
+    cluster_ca_certificate = base64decode(aws_eks_cluster.this.certificate_authority[0].data)
+    exec = {
+      api_version = "client.authentication.k8s.io/v1beta1"
+      command     = "aws"
+      args        = ["eks", "get-token", "--cluster-name", aws_eks_cluster.this.name, "--output", "json"]
+    }
+  }
+}

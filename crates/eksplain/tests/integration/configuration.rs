@@ -4,7 +4,7 @@ use crate::project::{Project, Ran, faults, rules};
 
 const IGNORE: &str = "# eksplain: ignore[permission-missing] granted by the platform team\n";
 
-/// Puts text above every block that the fault may be located in.
+/// Puts a comment above the line that the fault is located at.
 fn annotate(project: &Project, comment: &str) {
     let report = project.check("--no-config", 1);
     let line = usize::try_from(faults(&report)[0]["location"]["line"].as_u64().unwrap()).unwrap();

@@ -90,11 +90,7 @@ fn console_examples_print_what_the_pages_show() {
 #[cfg(unix)]
 fn transcript(block: &str) -> String {
     let project = Project::empty();
-    for folder in
-        ["examples", "e2e/stacks"].map(Path::new).into_iter().filter(|folder| repository().join(folder).exists())
-    {
-        project.copy(&repository().join(folder), folder);
-    }
+    project.copy(&repository().join("examples"), Path::new("examples"));
     // `cargo run FLAGS -- ARGS` runs the binary under test.
     let mut script = String::from(
         "exec 2>&1; status=0\ncargo() { while [ \"${1?}\" != -- ]; do shift; done; shift; eksplain \"$@\"; }\n",
