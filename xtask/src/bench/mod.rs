@@ -1,5 +1,6 @@
 //! Benchmarks of the built programs. Each is one file, listed in [`BENCHMARKS`].
 
+mod large_inputs;
 mod many_roots;
 mod measure;
 mod provider;
@@ -19,6 +20,7 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "token", tools: &[crate::tools::AWS_CLI], run: token::run },
     Benchmark { name: "provider", tools: &[tools::PYTHON, tools::TERRAFORM], run: provider::run },
     Benchmark { name: "many-roots", tools: &[], run: many_roots::run },
+    Benchmark { name: "large-inputs", tools: &[], run: large_inputs::run },
 ];
 
 struct Benchmark {

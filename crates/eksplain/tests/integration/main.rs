@@ -4,6 +4,7 @@
 mod configuration;
 mod docs;
 mod inputs;
+mod languages;
 mod manners;
 mod patch;
 mod project;

@@ -21,7 +21,7 @@ impl Template<'_> {
                 _ => resource.derive(kind, name).map(|text| Node::string(text, written.origin.clone())),
             };
             let what = if name == "Ref" { "id" } else { name };
-            derived.unwrap_or_else(|| unknown(format!("the {what} of {id}{}", self.label), &written.origin))
+            derived.unwrap_or_else(|| unknown(format!("the {what} of {}", self.label.of(id)), &written.origin))
         })
     }
 }
@@ -95,6 +95,6 @@ impl Named<'_> {
     }
 
     fn generated(&self, what: &str) -> Text {
-        Text::hole(HoleKind::Generated, format!("the {what} of {}{}", self.id, self.template.label))
+        Text::hole(HoleKind::Generated, format!("the {what} of {}", self.template.label.of(self.id)))
     }
 }

@@ -1,7 +1,7 @@
 //! Parameters, mappings and the intrinsic functions. What a template cannot tell is a hole.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use eksplain_iam::text::{self, has_holes, shown};
 use eksplain_iam::{HoleKind, Text, Truth};
@@ -21,8 +21,7 @@ const MAX_BUILT_BYTES: usize = 64 << 20;
 pub struct Template<'a> {
     pub root: &'a Node,
     pub scope: &'a Scope,
-    /// Tells this template's holes from another's: nothing, or " in <path>".
-    pub label: String,
+    pub label: Label,
     given: &'a dyn Fn(&str) -> Option<Text>,
     exports: &'a HashMap<Text, Node>,
     /// Attributes and conditions by name. `None` marks one that is being worked out.
@@ -35,11 +34,26 @@ pub struct Template<'a> {
     used_url_suffix: Cell<bool>,
 }
 
+/// Tells one template's holes from another's.
+#[derive(Default)]
+pub struct Label {
+    /// Nothing, or " in <path>".
+    pub suffix: String,
+    /// The logical ids that no other template has, which need no suffix.
+    pub unique: HashSet<String>,
+}
+
+impl Label {
+    pub fn of(&self, id: &str) -> String {
+        [id, if self.unique.contains(id) { "" } else { &self.suffix }].concat()
+    }
+}
+
 impl<'a> Template<'a> {
     pub fn new(
         root: &'a Node,
         scope: &'a Scope,
-        label: String,
+        label: Label,
         given: &'a dyn Fn(&str) -> Option<Text>,
         exports: &'a HashMap<Text, Node>,
     ) -> Self {
@@ -122,7 +136,7 @@ impl<'a> Template<'a> {
             // Choices that differ need holes that differ, even when one fact decides them all.
             Truth::Unknown(hole) => {
                 let (index, _) = self.choices.borrow_mut().insert_full(arguments.to_json().to_string());
-                unknown(format!("{}, which decides choice {}{}", hole.name, index + 1, self.label), origin)
+                unknown(format!("{}, which decides choice {}{}", hole.name, index + 1, self.label.suffix), origin)
             }
         }
     }
@@ -236,10 +250,13 @@ impl<'a> Template<'a> {
                 string(dns_suffix(self.scope))
             }
             "AWS::StackName" => {
-                let unset = || Text::hole(HoleKind::Name, format!("the value of AWS::StackName{} (--var)", self.label));
+                let unset =
+                    || Text::hole(HoleKind::Name, format!("the value of AWS::StackName{} (--var)", self.label.suffix));
                 string(&(self.given)(name).unwrap_or_else(unset))
             }
-            "AWS::StackId" | "AWS::NotificationARNs" => unknown(format!("the value of {name}{}", self.label), origin),
+            "AWS::StackId" | "AWS::NotificationARNs" => {
+                unknown(format!("the value of {name}{}", self.label.suffix), origin)
+            }
             _ if parameter.is_null() => self.checked(name, "Ref", origin),
             _ => self.once(format!("parameter {name}"), origin, || self.parameter(name, parameter)),
         }

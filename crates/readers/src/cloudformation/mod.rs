@@ -17,9 +17,9 @@ use eksplain_source::parse::{self, Origins};
 use eksplain_source::{Node, Value};
 
 use crate::input::{Content, Input};
-use crate::parts::{Parts, cluster_named};
+use crate::parts::{Parts, cluster_named, short_name};
 use crate::placeholders::{missing_variable, names_cluster};
-use evaluate::Template;
+use evaluate::{Label, Template};
 
 /// How many templates in a row an exported value is followed through.
 const EXPORT_HOPS: usize = 3;
@@ -59,23 +59,31 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
         parts.deployer(parts.meta(Tool::CloudFormation, &first.origin), "CloudFormation", Credentials::default());
     let context = parts.context;
     let given = |name: &str| context.variable(name).map(Text::from);
-    let label = |input: &Input| if all.len() > 1 { format!(" in {}", input.path) } else { String::new() };
+    let mut uses = HashMap::<&str, usize>::new();
+    all.iter().flat_map(|(_, root)| ids(root)).for_each(|id| *uses.entry(id).or_default() += 1);
+    let label = |input: &Input, root| Label {
+        suffix: if all.len() > 1 { format!(" in {}", input.path) } else { String::new() },
+        unique: ids(root).filter(|id| uses[id] == 1).map(str::to_owned).collect(),
+    };
     let mut exports = HashMap::new();
     for _ in 0..EXPORT_HOPS.min(all.len() - 1) {
-        let exported = |(input, root): &(&Input, &Node)| {
-            Template::new(root, &meta.scope, label(input), &given, &exports).exports()
-        };
-        exports = all.iter().flat_map(exported).collect();
+        let open = |&(input, root)| Template::new(root, &meta.scope, label(input, root), &given, &exports);
+        exports = all.iter().map(open).flat_map(|template| template.exports()).collect();
     }
-    for (input, root) in &all {
-        read_resources(&Template::new(root, &meta.scope, label(input), &given, &exports), &meta, parts);
+    for &(input, root) in &all {
+        read_resources(&Template::new(root, &meta.scope, label(input, root), &given, &exports), &meta, parts);
     }
+}
+
+fn ids(template: &Node) -> impl Iterator<Item = &str> {
+    template.get("Resources").entries().map(|(id, _)| id)
 }
 
 /// Reads a template that another tool deploys. Its parts have the place of `meta`.
 pub fn read_deployed(root: &Node, parameters: &Node, meta: &Meta, parts: &mut Parts<'_>) {
     let given = |name: &str| parameters.get(name).text().map(Text::from);
-    let label = format!(" in {}", crate::parts::short_name(meta.origin.address.as_deref().unwrap_or_default()));
+    let suffix = format!(" in {}", short_name(meta.origin.address.as_deref().unwrap_or_default()));
+    let label = Label { suffix, ..Label::default() };
     read_resources(&Template::new(root, &meta.scope, label, &given, &HashMap::new()), meta, parts);
 }
 
