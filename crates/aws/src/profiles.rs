@@ -107,7 +107,7 @@ fn parse(text: &str, order: Order) -> Result<Vec<(String, Section)>, usize> {
     let mut sections: Vec<(String, Section)> = Vec::new();
     // The last setting, with its indentation. Deeper lines belong to it.
     let mut open: Option<(String, usize)> = None;
-    for (index, whole) in text.lines().enumerate() {
+    for (index, whole) in text.lines().flat_map(|line| line.split('\r')).enumerate() {
         let line = whole.trim();
         if line.is_empty() || line.starts_with(['#', ';']) {
             continue;

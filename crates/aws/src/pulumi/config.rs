@@ -28,7 +28,12 @@ const LOCATION: [&str; 11] = [
 /// `region` for `aws:region` or the older `aws:config:region`, if it is a setting that matters here.
 pub(super) fn setting_name(key: &str) -> Option<String> {
     let name = key.strip_prefix("aws:config:").or_else(|| key.strip_prefix("aws:"))?;
-    (IDENTITY.contains(&name) || locates_source(name)).then(|| name.to_owned())
+    is_provider_setting(name).then(|| name.to_owned())
+}
+
+/// Whether [`provider_settings`] reads the argument of this name.
+pub fn is_provider_setting(name: &str) -> bool {
+    IDENTITY.contains(&name) || locates_source(name)
 }
 
 pub(super) fn locates_source(name: &str) -> bool {
@@ -37,11 +42,11 @@ pub(super) fn locates_source(name: &str) -> bool {
 
 /// Reads an AWS provider's arguments, by their Pulumi names.
 pub fn provider_settings(config: &Map<String, Value>, origin: String) -> Result<Settings, Error> {
-    let config = Fields { map: Cow::Borrowed(config), path: "aws:".to_owned() };
+    let config = Fields { map: Cow::Borrowed(config), path: String::new() };
     let keys = match (config.text("accessKey")?, config.text("secretKey")?, config.text("token")?) {
         (Some(id), Some(secret), token) => Some(Keys::new(&id, &secret, token.as_deref())),
         (None, None, None) => None,
-        _ => return Err(Error::invalid("it has only some of its keys", "set both aws:accessKey and aws:secretKey")),
+        _ => return Err(Error::invalid("it has only some of its keys", "set both the access key and the secret key")),
     };
     let roles = config.objects("assumeRole")?.into_iter().chain(config.objects("assumeRoles")?);
     let mut assume_roles = roles.map(|fields| fields.role()).collect::<Result<Vec<_>, _>>()?;

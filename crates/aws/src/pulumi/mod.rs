@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 use tokio::process::Command;
 
-pub use self::config::provider_settings;
+pub use self::config::{is_provider_setting, provider_settings};
 pub use self::project::{Parse, Project};
 use self::secrets::SecretsProvider;
 use crate::{Environment, Error, ErrorKind, Fingerprint, Settings, child};

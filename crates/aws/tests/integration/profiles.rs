@@ -13,6 +13,7 @@ fn reads_the_dialect_of_the_cli() {
     for config in [
         "[profile \"my work\"]\naws_access_key_id=KEY\naws_secret_access_key=s",
         "\u{feff}[profile 'my work'] # note\r\n; note\r\nAWS_Access_Key_ID : KEY\r\naws_secret_access_key = s\r\n",
+        "[profile 'my work']\raws_access_key_id=KEY\raws_secret_access_key=s",
         "  [profile  \"my work\"]\n    aws_access_key_id = KEY\n    aws_secret_access_key = s\n",
         "[profile \"my work\"]\ns3 =\n  aws_access_key_id = NESTED\naws_access_key_id = KEY\naws_secret_access_key = s",
     ] {

@@ -58,9 +58,11 @@ async fn user_answer(user: &Node, args: &Args, env: &Environment) -> Result<Answ
         return Ok(Answer::Undecided("its token is in a file; give that to `eksplain token --inspect`".to_owned()));
     }
     let exec = user.get("exec");
-    let Some(command) = exec.get("command").text() else {
+    if exec.is_null() {
         return Ok(Answer::Absent("signs in without AWS".to_owned()));
-    };
+    }
+    let command = (exec.get("command").text().filter(|command| !command.is_empty()))
+        .ok_or_else(|| Error::invalid("its exec entry has no command", "correct the kubeconfig"))?;
     let words: Vec<OsString> = exec.get("args").items().iter().filter_map(Node::text).map(OsString::from).collect();
     let call = Dialect::of_program(Path::new(command)).map(|dialect| (dialect, Call::read(dialect, &words)));
     let Some((dialect, Call::Token(parsed))) = call else {

@@ -100,3 +100,42 @@ fn a_failing_client_does_not_hide_the_others() {
     let statuses = [0, 1, 2, 3].map(|row| report["clients"][row]["status"].clone());
     assert_eq!((code, json!(statuses)), (1, json!(["error", "found", "found", "error"])));
 }
+
+#[test]
+fn an_exec_entry_without_a_command_is_an_error() {
+    let shell = Shell::new();
+    write_kubeconfig(&shell, &json!({"exec": {"args": ["token"]}}));
+    assert_eq!(report(&mut shell.command("eksplain whoami")).1["clients"][3]["status"], "error");
+}
+
+#[test]
+fn reads_terraforms_default_provider_block() {
+    let shell = Shell::new();
+    let blocks = r#"
+        variable "region" {}
+        variable "role" {}
+        provider "aws" {
+          alias   = "other"
+          profile = "nope"
+        }
+        provider "aws" {
+          region  = var.region
+          profile = "keys"
+          dynamic "assume_role" {
+            for_each = var.role == "" ? [] : [1]
+            content { role_arn = "arn:aws:iam::111111111111:role/${var.role}" }
+          }
+        }
+    "#;
+    shell.write("main.tf", blocks);
+    let mut command = shell.command("eksplain whoami --format json");
+    let row = |command: &mut std::process::Command| {
+        serde_json::from_str::<Value>(&command.finish().1).unwrap()["clients"][1].take()
+    };
+    let undecided = row(&mut command);
+    assert!(undecided["status"] == "undecided" && undecided["reason"].to_string().contains("var.role"), "{undecided}");
+    assert_eq!(row(command.env("TF_VAR_role", "deploy"))["identity"], DEPLOY);
+    assert_eq!(row(command.env("TF_VAR_role", ""))["identity"], "owner of key AKIAFILE");
+    shell.write("broken.tf", "provider {");
+    assert_eq!(row(&mut command)["status"], "undecided");
+}
