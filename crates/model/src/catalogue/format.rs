@@ -75,7 +75,7 @@ pub struct Chart {
     pub repository: Option<String>,
     /// The name that `nameOverride` replaces, where it is not the chart's.
     pub name: Option<String>,
-    /// Older charts of Cluster Autoscaler join the release's name unless it equals the chart's.
+    /// Cluster Autoscaler's chart joins the release's name unless it equals the chart's.
     pub exact_name: bool,
     /// The maps with `name`, `create` and `annotations`. The first that is set counts.
     pub service_account: Vec<String>,
@@ -93,6 +93,8 @@ pub struct Chart {
     /// From each chart version on, the controller's version. Without any the two are equal.
     pub app_versions: Vec<(Release, AppVersion)>,
     pub newest: Option<Release>,
+    /// Its version says nothing of the controller's.
+    pub unmapped: bool,
 }
 
 impl Default for Chart {
@@ -114,6 +116,7 @@ impl Default for Chart {
             credentials: vec![],
             app_versions: vec![],
             newest: None,
+            unmapped: false,
         }
     }
 }
@@ -147,6 +150,12 @@ pub struct Setting {
     /// It is what the controller is for, so it counts as on where only a flag names the controller.
     #[serde(default)]
     pub main: bool,
+    /// EKS turns it on for the add-on.
+    #[serde(default)]
+    pub in_addon: bool,
+    /// Nothing else calls AWS, so it counts as on where the controller is given a role.
+    #[serde(default)]
+    pub if_bound: bool,
     /// What follows when it is written where this version does not read it.
     pub if_ignored: Option<Effect>,
 }

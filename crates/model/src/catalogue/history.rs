@@ -1,8 +1,10 @@
 //! Which release calls what.
 
+use std::collections::BTreeSet;
+
 use semver::Version;
 
-use super::{Call, Controller};
+use super::{Call, Controller, Facts};
 
 /// The release that first calls an action.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +30,16 @@ impl Controller {
     pub fn first_calling(&self, action: &str) -> Option<Version> {
         let first = self.calls_using(action).flat_map(|call| call.versions.starts()).min()?;
         (*first > self.oldest()).then(|| first.clone())
+    }
+
+    pub fn calls_alike_in_all_versions(&self, facts: &Facts) -> bool {
+        let requests = |version: &Version| {
+            self.needs(version, facts).into_iter().map(|need| (need.action, need.resource)).collect::<BTreeSet<_>>()
+        };
+        let newest = requests(self.newest());
+        let ranges = self.calls.iter().map(|call| &call.get_ref().versions);
+        let turns: BTreeSet<_> = ranges.flat_map(|range| range.starts().chain(range.ends())).collect();
+        turns.into_iter().all(|version| requests(version) == newest)
     }
 
     pub fn introduction(&self, action: &str) -> Option<Introduction> {

@@ -31,7 +31,17 @@ pub const FORMAT: u32 = 1;
 /// Twenty times the largest built-in file.
 const MOST_BYTES: usize = 512 * 1024;
 
-const FILES: [&str; 1] = [include_str!("data/karpenter.toml")];
+const FILES: [&str; 9] = [
+    include_str!("data/karpenter.toml"),
+    include_str!("data/aws-load-balancer-controller.toml"),
+    include_str!("data/ebs-csi.toml"),
+    include_str!("data/efs-csi.toml"),
+    include_str!("data/vpc-cni.toml"),
+    include_str!("data/cluster-autoscaler.toml"),
+    include_str!("data/external-dns.toml"),
+    include_str!("data/cert-manager.toml"),
+    include_str!("data/external-secrets.toml"),
+];
 
 /// The keys above a file's first table, which are enough to tell whether the rest is needed.
 #[derive(Debug, Default, Deserialize)]

@@ -98,6 +98,11 @@ fn pin(controller: &Controller, layout: &Chart, release: &Release, in_name: Opti
         return Pin::tagged(controller, &tag);
     }
     let origin = &release.meta.origin;
+    if layout.unmapped {
+        let unknown =
+            Text::hole(HoleKind::Any, format!("the version of {} in this chart: set image.tag", controller.title));
+        return Pin::new(controller, None, Basis::Pinned, &Located::new(unknown, origin.clone()));
+    }
     let written = release.version.clone().filter(|version| !version.is_empty());
     let Some(written) = in_name.map(|version| Located::new(version, origin.clone())).or(written) else {
         let local = release.repository.is_none() && release.chart.starts_with(['.', '/']);

@@ -7,7 +7,7 @@ use eksplain_source::Origin;
 use semver::Version;
 
 use super::settings::{self, Written};
-use super::{Basis, Binding, Installed, NodeClass, ServiceAccount, Via, Workload, class_facts};
+use super::{Basis, Binding, Installed, NodeClass, ServiceAccount, Via, Workload, class_facts, wholly_unknown};
 use crate::catalogue::{Controller, Fact, Facts, parse_version};
 use crate::{ClusterRef, Located, Meta, Stack, last_segment};
 
@@ -97,8 +97,16 @@ impl Install {
         let objects: Vec<_> =
             stack.objects.iter().filter(|object| stack.same_cluster(&object.cluster, &found.cluster)).collect();
         let ignored = settings::read(&controller, &pin.version, &written, &objects, &mut facts);
-        if via == Via::Flag {
-            for setting in controller.settings.iter().filter(|setting| setting.main) {
+        let bound = found
+            .service_account
+            .as_ref()
+            .is_some_and(|account| account.irsa_role.as_ref().is_some_and(|role| wholly_unknown(role).is_none()))
+            || matches!(found.binding, Binding::PodIdentity(_) | Binding::Given(_));
+        for setting in &controller.settings {
+            if (setting.main && via == Via::Flag)
+                || (setting.in_addon && via == Via::Addon)
+                || (setting.if_bound && bound)
+            {
                 facts.settings.entry(setting.name.clone()).or_insert_with(Fact::on);
             }
         }

@@ -115,9 +115,19 @@ pub enum Via {
 }
 
 impl Installed {
-    /// Every request that it makes, or may make. There are none for a version that cannot be told.
+    /// Every request that it makes, or may make. There are none when they depend on a version that cannot be told.
     pub fn needs(&self) -> Vec<Need> {
-        if self.version_is_known() { self.controller.needs(&self.version, &self.facts) } else { vec![] }
+        if self.calls_are_known() { self.controller.needs(&self.version, &self.facts) } else { vec![] }
+    }
+
+    /// Whether the version is known, or makes no difference with these settings.
+    pub fn calls_are_known(&self) -> bool {
+        match &self.basis {
+            Basis::Unknown(written) => {
+                written.known().is_none() && self.controller.calls_alike_in_all_versions(&self.facts)
+            }
+            _ => true,
+        }
     }
 
     pub fn version_is_known(&self) -> bool {

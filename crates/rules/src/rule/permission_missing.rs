@@ -5,6 +5,7 @@ use eksplain_model::workload::{Basis, Via, Workload};
 use eksplain_source::{Finding, Severity};
 
 use crate::analysis::calls::{self, Cause, Group};
+use crate::analysis::node_rights;
 use crate::wording::list;
 use crate::{Checked, Context};
 
@@ -20,6 +21,7 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         }
     }
     calls::summarise(context, NAME, out);
+    node_rights::check(NAME, context, out);
 }
 
 fn fault(group: &Group<'_>) -> Fault {

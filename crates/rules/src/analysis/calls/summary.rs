@@ -124,7 +124,10 @@ fn assumptions(review: &Review, workload: &Workload, installed: &Installed, out:
 pub fn summarise<'a>(context: &'a Context<'a>, rule: &'static str, out: &mut Checked) {
     for review in reviews(context) {
         let Some((workload, installed)) = review.workload(context) else { continue };
-        if let Basis::Unknown(written) = &installed.basis {
+        if let Basis::Unknown(written) = &installed.basis
+            && !installed.calls_are_known()
+            && installed.calls_aws()
+        {
             let controller = &installed.controller;
             let flag = format!("--controller {}@VERSION", installed.name);
             let needs = match written.first_hole() {

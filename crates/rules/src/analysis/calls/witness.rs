@@ -149,7 +149,13 @@ fn choices(access: &Access<'_>, need: &Need, plain: &Request, open: &[Open<'_>])
 /// The request that is allowed, or else one that may be, or else the one that comes nearest.
 pub fn best(access: &Access<'_>, controller: &Controller, need: &Need, known: &[(Text, Vec<Text>)]) -> Tried {
     let mut context = eksplain_iam::Context::default();
-    for (key, values) in known {
+    // A tag whose value is the user's choice is as open as one that the catalogue does not list.
+    let is_chosen = |(key, values): &&(Text, Vec<Text>)| {
+        key.contains("ResourceTag/")
+            && need.more_resource_tags.is_some()
+            && values.iter().any(|value| text::sole_hole(value).is_some_and(|hole| is_free(&hole)))
+    };
+    for (key, values) in known.iter().filter(|entry| !is_chosen(entry)) {
         context.set_all(key, values.iter().map(|value| plain_resource(access, value)));
     }
     let tested = statements(access)
