@@ -23,7 +23,7 @@ pub struct Cli {
 pub enum Command {
     Check(Box<crate::commands::check::Args>),
 
-    // why
+    Why(Box<crate::commands::why::Args>),
 
     Can(Box<crate::commands::can::Args>),
 
@@ -51,7 +51,7 @@ impl Command {
         match self {
             Self::Check(args) => crate::commands::check::run(&args),
 
-            // why
+            Self::Why(args) => crate::commands::why::run(&args),
 
             Self::Can(args) => crate::commands::can::run(&args),
 

@@ -19,7 +19,7 @@ mod view;
 use eksplain_source::{Files, Finding, Report};
 
 pub use baseline::{Baseline, BaselineError};
-pub use place::one_line;
+pub use place::{Place, one_line};
 
 /// Everything that one `check` has to say.
 pub struct Run<'a> {
@@ -74,6 +74,13 @@ pub enum RenderError {
 }
 
 type Rendered = Result<String, RenderError>;
+
+/// Findings alone, as `Run::text` shows them.
+pub fn findings_text(findings: &[Finding], files: &Files) -> Rendered {
+    let report = Report { findings: findings.to_vec(), ..Report::default() };
+    let stacks = [Section { report, ..Section::default() }];
+    text::findings(&view::View::of(&Run { files, stacks: &stacks, folder: "", verbose: false }))
+}
 
 impl Run<'_> {
     /// With colour, which the writer strips where it is not wanted.

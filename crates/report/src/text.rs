@@ -39,6 +39,12 @@ pub fn render(view: &View, verbose: bool) -> Rendered {
     Ok(out)
 }
 
+pub fn findings(view: &View) -> Rendered {
+    let mut out = String::new();
+    view.stacks.iter().flat_map(|stack| &stack.findings).try_for_each(|item| finding(&mut out, item))?;
+    Ok(out)
+}
+
 fn finding(out: &mut String, finding: &Finding) -> fmt::Result {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
@@ -52,7 +58,12 @@ fn finding(out: &mut String, finding: &Finding) -> fmt::Result {
         .elements(finding.notes.iter().map(|text| note(text)));
     writeln!(out, "{}", Renderer::styled().render(&[group]))?;
     for (index, fix) in finding.fixes.iter().enumerate() {
-        writeln!(out, "{HELP}{}{HELP:#}: {}", if index == 0 { "help" } else { "  or" }, fix.text)?;
+        let (lead, text) = match fix.text.strip_prefix("and ") {
+            _ if index == 0 => ("help", fix.text.as_str()),
+            Some(text) => (" and", text),
+            None => ("  or", fix.text.as_str()),
+        };
+        writeln!(out, "{HELP}{lead}{HELP:#}: {text}")?;
         // No gutter, so that the code can be copied as it stands.
         for line in fix.code.iter().flat_map(|code| code.lines()) {
             writeln!(out, "{}{line}", if line.is_empty() { "" } else { "      " })?;

@@ -8,6 +8,7 @@ pub mod can;
 mod checked;
 mod context;
 mod rule;
+pub mod why;
 mod wording;
 
 use eksplain_model::{Given, Stack};

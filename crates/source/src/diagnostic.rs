@@ -30,7 +30,7 @@ pub struct Finding {
     pub actions: Vec<String>,
     /// Evidence and the assumptions that the finding rests on, a line each.
     pub notes: Vec<String>,
-    /// Best first.
+    /// Alternatives, best first. One whose text starts with `and` goes with the one before it.
     pub fixes: Vec<Fix>,
 }
 

@@ -61,10 +61,14 @@ fn key_value(text: &str) -> Result<(String, String), &'static str> {
 pub fn run(args: &Args) -> Outcome {
     let (inputs, loaded) = args.stack.load(&args.paths)?;
     let context = Context::new(&loaded.stack, &loaded.given);
-    let question = Question { principal: &args.principal, action: &args.action, resource: &args.resource, context: &args.context };
+    let question =
+        Question { principal: &args.principal, action: &args.action, resource: &args.resource, context: &args.context };
     let unread = loaded.stack.undecided.iter().find(|item| item.unread);
     let reply = can::can(&context, &question).map_err(|unknown| match unread {
-        Some(item) => Failure::with_remedy(format!("{} was not found, and {}", missing(&question, &unknown), item.message), &item.needs),
+        Some(item) => Failure::with_remedy(
+            format!("{} was not found, and {}", missing(&question, &unknown), item.message),
+            &item.needs,
+        ),
         None => not_found(&question, &unknown),
     })?;
     outcome::print(&match args.format {
@@ -90,7 +94,11 @@ fn not_found(question: &Question<'_>, unknown: &Unknown) -> Failure {
     const MOST_LISTED: usize = 12;
     let among = |typed: &str, known: &[String], otherwise: &str| {
         let listed: Vec<&str> = known.iter().take(MOST_LISTED).map(String::as_str).collect();
-        let otherwise = if listed.is_empty() { otherwise.to_owned() } else { format!("{otherwise}, such as {}", listed.join(", ")) };
+        let otherwise = if listed.is_empty() {
+            otherwise.to_owned()
+        } else {
+            format!("{otherwise}, such as {}", listed.join(", "))
+        };
         suggest(typed, known.iter().map(String::as_str), &otherwise)
     };
     let remedy = match unknown {

@@ -15,3 +15,4 @@ pub mod completions;
 pub mod man;
 pub mod rules;
 pub mod policy;
+pub mod why;

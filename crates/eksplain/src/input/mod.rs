@@ -1,6 +1,7 @@
 //! Loads a stack from paths, standard input, flags and configuration. Every command that reads a stack comes here.
 
 mod args;
+mod fixes;
 mod gather;
 mod given;
 mod location;

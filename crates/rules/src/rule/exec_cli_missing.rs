@@ -38,6 +38,6 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         );
         let fault = Fault::from(finding).related(remote, "this runs the stack on another machine");
         let fault = fault.remedy(Remedy::advice(PROVIDER_ADVICE).snippet("hcl", PROVIDER_SNIPPET));
-        out.raise(fault.advice(format!("or run on an agent whose image has `{command}`")), &[&client.meta]);
+        out.raise(fault.advice(format!("run on an agent whose image has `{command}`")), &[&client.meta]);
     }
 }

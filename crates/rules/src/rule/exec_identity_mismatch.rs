@@ -121,7 +121,7 @@ fn remedies(group: &Group<SignIn<'_>>, deployer: &Deployer) -> Vec<Remedy> {
             Remedy::advice("pass the same identity to the cluster")
                 .snippet("ts", format!("providerCredentialOpts: {{ {options} }},"))
         };
-        let shim = Remedy::advice("or have the kubeconfig's `aws` answer with the stack's own credentials");
+        let shim = Remedy::advice("have the kubeconfig's `aws` answer with the stack's own credentials");
         return vec![pass, shim.snippet("sh", "eksplain exec --pulumi-stack STACK -- pulumi up")];
     }
     let changes: Vec<Change> = group.all().flat_map(|sign_in| exec_changes(sign_in, role, profile)).collect();
@@ -134,10 +134,7 @@ fn remedies(group: &Group<SignIn<'_>>, deployer: &Deployer) -> Vec<Remedy> {
         .into_iter()
         .filter_map(|(flag, value)| Some(format!("{flag} {}", value?)));
     let text = format!("give the plugin the same identity: {}", flags.collect::<Vec<_>>().join(" "));
-    vec![
-        Remedy { tool: first.client.meta.tool, changes, ..Remedy::advice(text) },
-        Remedy::advice(format!("or, {same_block}")),
-    ]
+    vec![Remedy { tool: first.client.meta.tool, changes, ..Remedy::advice(text) }, Remedy::advice(same_block)]
 }
 
 fn exec_changes(sign_in: &SignIn<'_>, role: Option<&Text>, profile: Option<&Text>) -> Vec<Change> {

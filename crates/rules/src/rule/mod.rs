@@ -14,6 +14,12 @@ impl Rule {
         RULES.iter().find(|rule| rule.name == name)
     }
 
+    /// The text under one heading of its page, on one line.
+    pub fn section(&self, heading: &str) -> Option<String> {
+        let body = self.page.split("\n## ").find_map(|section| section.strip_prefix(heading)?.strip_prefix('\n'))?;
+        Some(body.split("```").next()?.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+
     pub fn summary(&self) -> &'static str {
         self.page.lines().skip(1).find(|line| !line.is_empty()).unwrap_or_default()
     }

@@ -99,7 +99,7 @@ fn remedies(stack: &Stack, group: &Group<(&Client, &Token)>) -> Vec<Remedy> {
     match (client.meta.tool, &client.remote) {
         (Tool::Terraform, Some(_)) => vec![provider(PROVIDER_ADVICE.to_owned())],
         (Tool::Terraform, None) => {
-            vec![exec, provider(format!("or, on a runner without the AWS CLI, {PROVIDER_ADVICE}"))]
+            vec![exec, provider(format!("on a runner without the AWS CLI, {PROVIDER_ADVICE}"))]
         }
         _ => vec![exec],
     }

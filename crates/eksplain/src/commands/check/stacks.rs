@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use eksplain_model::{Remedy, Tool};
 use eksplain_report::Section;
 use eksplain_rules::Checked;
 use eksplain_source::{Origin, Report, Undecided};
@@ -72,18 +71,6 @@ pub fn check(inputs: &Inputs, paths: &[PathBuf]) -> Result<(Loaded, Checked), Fa
 }
 
 fn report(inputs: &Inputs, paths: &[PathBuf]) -> Result<(Report, Vec<Skipped>), Failure> {
-    let (loaded, mut checked) = check(inputs, paths)?;
-    let remedies = checked.faults.iter_mut().flat_map(|fault| &mut fault.remedies);
-    let in_terraform: Vec<&mut Remedy> =
-        remedies.filter(|remedy| remedy.tool == Tool::Terraform && !remedy.changes.is_empty()).collect();
-    // Translating evaluates the Terraform again, so it is done once for all, and only when needed.
-    if !in_terraform.is_empty() {
-        let translations =
-            inputs.sources(&loaded).translate(&in_terraform.iter().map(|remedy| &**remedy).collect::<Vec<_>>());
-        for (remedy, translation) in in_terraform.into_iter().zip(translations) {
-            remedy.fix.snippet = translation.snippet.or(remedy.fix.snippet.take());
-        }
-    }
-    let report = checked.into_report(|remedy| eksplain_readers::snippet(remedy, &loaded.stack));
-    Ok((report, loaded.skipped))
+    let (loaded, checked) = check(inputs, paths)?;
+    Ok((inputs.report(&loaded, checked), loaded.skipped))
 }

@@ -1,0 +1,82 @@
+//! Reads a log of any size in chunks, gzipped or in UTF-16 too, with progress on a terminal.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::outcome::Failure;
+
+const CHUNK: usize = 256 << 10;
+const GZIP: [u8; 2] = [0x1f, 0x8b];
+/// Smaller files are read before a bar could be seen.
+const WORTH_PROGRESS: u64 = 16 << 20;
+
+pub fn read(path: &Path, feed: impl FnMut(&[u8])) -> Result<(), Failure> {
+    if path == Path::new("-") {
+        if io::stdin().is_terminal() {
+            let _ = io::Write::write_all(&mut io::stderr(), b"Paste the error, then press Ctrl-D.\n");
+            return pump(io::stdin().lock(), feed).map_err(|error| failure("standard input", &error));
+        }
+        return pump(progress(None).wrap_read(io::stdin().lock()), feed)
+            .map_err(|error| failure("standard input", &error));
+    }
+    let failed = |error| failure(&path.display().to_string(), &error);
+    let file = File::open(path).map_err(failed)?;
+    let size = file.metadata().map_err(failed)?.len();
+    let bar = if size < WORTH_PROGRESS { ProgressBar::hidden() } else { progress(Some(size)) };
+    pump(bar.wrap_read(file), feed).map_err(failed)
+}
+
+fn failure(name: &str, error: &io::Error) -> Failure {
+    Failure::with_remedy(
+        format!("cannot read {name}: {error}"),
+        "name a text file or a whole gzip file, or pipe the text in",
+    )
+}
+
+/// It draws on standard error, and only when that is a terminal.
+fn progress(size: Option<u64>) -> ProgressBar {
+    let (bar, template) = match size {
+        Some(size) => (ProgressBar::new(size), "{wide_bar} {bytes} of {total_bytes}, {eta} left"),
+        None => (ProgressBar::new_spinner(), "{spinner} {bytes} read"),
+    };
+    bar.with_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear)
+}
+
+fn pump(input: impl Read, feed: impl FnMut(&[u8])) -> io::Result<()> {
+    let mut input = BufReader::with_capacity(CHUNK, input);
+    if input.fill_buf()?.starts_with(&GZIP) {
+        decode(BufReader::with_capacity(CHUNK, MultiGzDecoder::new(input)), feed)
+    } else {
+        decode(input, feed)
+    }
+}
+
+fn decode(mut input: impl BufRead, mut feed: impl FnMut(&[u8])) -> io::Result<()> {
+    // A PowerShell redirect writes UTF-16.
+    let unit: Option<fn([u8; 2]) -> u16> = match input.fill_buf()? {
+        [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => Some(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Some(u16::from_be_bytes),
+        _ => None,
+    };
+    let mut pending = Vec::new();
+    loop {
+        let chunk = input.fill_buf()?;
+        let length = chunk.len();
+        match unit {
+            _ if length == 0 => return Ok(()),
+            None => feed(chunk),
+            Some(unit) => {
+                pending.extend_from_slice(chunk);
+                let (pairs, odd) = pending.as_chunks::<2>();
+                feed(String::from_utf16_lossy(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).as_bytes());
+                pending = odd.to_vec();
+            }
+        }
+        input.consume(length);
+    }
+}

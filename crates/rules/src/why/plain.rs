@@ -1,0 +1,120 @@
+//! Undoes what terminals, CI runners and log encoders did to an error: colours, borders, stamps, wrapping, escapes.
+
+/// Skips colour codes, a `[pod/name]` label and a time stamp. Tells whether there was a stamp.
+pub fn after_prefix(mut line: &[u8]) -> (bool, &[u8]) {
+    let mut timed = false;
+    loop {
+        let stamp = stamp_length(line);
+        let label = line.starts_with(b"[pod/").then(|| memchr::memchr(b']', line)).flatten().map(|end| end + 1);
+        match (colour_length(line), stamp.or(label)) {
+            (Some(length), _) => line = &line[length..],
+            (None, Some(length)) => {
+                timed |= stamp.is_some();
+                line = &line[length..];
+                line = line.strip_prefix(b" ").or_else(|| line.strip_prefix(b"\t")).unwrap_or(line);
+            }
+            (None, None) => return (timed, line),
+        }
+    }
+}
+
+/// `2026-03-05T11:40:02.118Z`, `2025/06/12 04:27:31` or `11:40:02`, perhaps in brackets.
+fn stamp_length(line: &[u8]) -> Option<usize> {
+    let opened = usize::from(line.first() == Some(&b'['));
+    let fits = |at: usize, form: &[u8]| {
+        let same = |(byte, form): (&u8, &u8)| match form {
+            b'0' => byte.is_ascii_digit(),
+            b'-' => b"-/".contains(byte),
+            b'T' => b"T ".contains(byte),
+            other => byte == other,
+        };
+        line.get(at..at + form.len()).is_some_and(|part| part.iter().zip(form).all(same))
+    };
+    let date = opened + if fits(opened, b"0000-00-00T") { 11 } else { 0 };
+    let clock = fits(date, b"00:00:00").then_some(date + 8)?;
+    Some(clock + line[clock..].iter().take_while(|byte| byte.is_ascii_digit() || b".,:+-Z]".contains(byte)).count())
+}
+
+/// A colour code as a terminal gets it, as JSON escapes it, as `cat -v` shows it, or with its escape lost in a paste.
+fn colour_length(text: &[u8]) -> Option<usize> {
+    const ESCAPES: [&[u8]; 6] = [b"\x1b[", b"\\u001b[", b"\\x1b[", b"\\033[", b"^[[", b"["];
+    let escape = ESCAPES.iter().find(|escape| text.starts_with(escape))?;
+    let digits = text[escape.len()..].iter().take_while(|byte| byte.is_ascii_digit() || **byte == b';').count();
+    let last = *text.get(escape.len() + digits)?;
+    let is_code = if escape.len() == 1 { digits > 0 && last == b'm' } else { last.is_ascii_alphabetic() };
+    is_code.then_some(escape.len() + digits + 1)
+}
+
+fn without_colours(line: &[u8]) -> String {
+    let mut kept = Vec::with_capacity(line.len());
+    let mut rest = line;
+    while let Some(at) = rest.iter().position(|byte| matches!(byte, 0x1b | b'\\' | b'^' | b'[')) {
+        let skipped = colour_length(&rest[at..]);
+        kept.extend_from_slice(&rest[..at + usize::from(skipped.is_none())]);
+        rest = &rest[at + skipped.unwrap_or(1)..];
+    }
+    kept.extend_from_slice(rest);
+    String::from_utf8(kept).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+fn is_border(c: char) -> bool {
+    matches!(c, '\u{2500}'..='\u{257f}' | '|' | '>' | '\u{feff}')
+}
+
+/// The record as one line of plain text.
+pub fn plain(record: &[u8]) -> String {
+    let lines: Vec<String> =
+        record.split(|byte| *byte == b'\n').map(|line| without_colours(after_prefix(line).1)).collect();
+    let lines: Vec<&str> = lines.iter().map(|line| line.trim_end_matches('\r')).collect();
+    let width = |line: &str| line.chars().count();
+    let widest = lines.iter().map(|line| width(line)).max().unwrap_or(0);
+    // A terminal breaks every long line at the same column, wherever in a word that falls.
+    let at_column = (40..=400).contains(&widest)
+        && (lines.iter().filter(|line| width(line) == widest).count() > 1 || widest % 20 == 0);
+    let mut joined = String::with_capacity(record.len());
+    let mut previous: Option<&str> = None;
+    for line in lines {
+        let text = line.strip_prefix(is_border).map_or(line, |boxed| boxed.strip_prefix(' ').unwrap_or(boxed));
+        let glued =
+            previous.is_some_and(|previous| is_mid_word(previous, text, at_column && width(previous) == widest));
+        joined.push_str(if glued { "" } else { " " });
+        joined.push_str(text.trim_end_matches(|c| matches!(c, '\u{2500}'..='\u{257f}')));
+        previous = Some(line);
+    }
+    unescaped(&joined)
+}
+
+fn is_mid_word(line: &str, next: &str, at_column: bool) -> bool {
+    // Wrapping at spaces fills some lines exactly too, so the words that follow a name in AWS's grammar stay apart.
+    const FOLLOWERS: [&str; 6] = ["is", "not", "to", "on", "because", "with"];
+    let last = line.rsplit(' ').next().unwrap_or_default();
+    let first = next.split(' ').next().unwrap_or_default();
+    let hyphenated = last.strip_suffix('-').is_some_and(|word| word.ends_with(char::is_alphanumeric));
+    let ends_word =
+        FOLLOWERS.contains(&first) || FOLLOWERS.contains(&last) || first.starts_with("arn:") || last.ends_with(',');
+    hyphenated || (at_column && !ends_word && !matches!(last, "User:" | "perform:" | "resource:" | "authorized"))
+}
+
+/// Resolves backslash escapes, however many layers of JSON added to them, and makes each run of white space one space.
+fn unescaped(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut chars = text.chars();
+    while let Some(mut c) = chars.next() {
+        if c == '\\' {
+            c = match chars.find(|c| *c != '\\') {
+                Some('n' | 't' | 'r') | None => ' ',
+                Some('u') => {
+                    let code = chars.as_str().get(..4).and_then(|hex| u32::from_str_radix(hex, 16).ok());
+                    code.inspect(|_| chars = chars.as_str()[4..].chars()).and_then(char::from_u32).unwrap_or('u')
+                }
+                Some(other) => other,
+            };
+        }
+        if !(c.is_whitespace() || c.is_control() || c == '\u{2502}') {
+            plain.push(c);
+        } else if !plain.is_empty() && !plain.ends_with(' ') {
+            plain.push(' ');
+        }
+    }
+    plain
+}
