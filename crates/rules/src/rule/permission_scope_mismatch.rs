@@ -45,13 +45,13 @@ fn on_resource(group: &Group<'_>) -> Fault {
 fn on_condition(group: &Group<'_>, wanted: &Condition, actual: &[Text]) -> Fault {
     let need = &group.worst.need;
     let tag = wanted.key.split_once("Tag/").map(|(_, tag)| tag);
-    let why = match tag {
-        Some(tag) if actual.is_empty() => {
-            format!("{} depends on the tag {tag}, which is not set", group.some_actions())
-        }
-        Some(tag) => format!("{} depends on another value of the tag {tag}", group.some_actions()),
-        None => format!("{} depends on {}, which its requests do not meet", group.some_actions(), wanted.key),
+    let to = match tag {
+        Some(tag) if actual.is_empty() => format!("the tag {tag}, which is not set"),
+        Some(tag) if wanted.operator.test == Test::Null => format!("requests without the tag {tag}"),
+        Some(tag) => format!("another value of the tag {tag}"),
+        None => format!("a condition on {} that its requests do not meet", wanted.key),
     };
+    let why = format!("its role ties {} to {to}", group.some_actions());
     let mut fault = group.fault(NAME, &why, format!("this needs {wanted}"));
     let own = need.request_tags.iter().chain(&need.resource_tags).find(|own| Some(own.key.as_str()) == tag);
     if let Some((origin, value)) = own.and_then(|own| own.origin.as_ref().zip(Some(&own.value))) {

@@ -151,7 +151,7 @@ pub fn best(access: &Access<'_>, controller: &Controller, need: &Need, known: &[
     let mut context = eksplain_iam::Context::default();
     // A tag whose value is the user's choice is as open as one that the catalogue does not list.
     let is_chosen = |(key, values): &&(Text, Vec<Text>)| {
-        key.contains("ResourceTag/")
+        key.split_once("ResourceTag/").is_some_and(|(_, tag)| !is_reserved(controller, tag))
             && need.more_resource_tags.is_some()
             && values.iter().any(|value| text::sole_hole(value).is_some_and(|hole| is_free(&hole)))
     };
