@@ -4,6 +4,7 @@
 
 pub mod access;
 mod analysis;
+pub mod breakage;
 pub mod can;
 mod checked;
 mod context;

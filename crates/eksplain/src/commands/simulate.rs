@@ -5,22 +5,24 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use eksplain_iam::{Answer, Case, CaseError, Decision, Layer, Miss, Policies, StatementRef, evaluate, nearest_miss};
-use eksplain_source::printable;
+use eksplain_source::{decode, printable, read_limited};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::outcome::{self, Exit, Failure, Outcome};
 
-const MOST_BYTES: u64 = 64 << 20;
 const SHAPE: &str = "each case is one JSON object, such as {\"request\": {\"principal\": ARN, \"action\": \
                      \"s3:GetObject\", \"resource\": ARN}, \"identity_policies\": [POLICY]}; docs/iam.md has the format";
 
-/// Decide IAM requests, each given with all of its policies
+/// Decides IAM requests, each given with all of its policies
 ///
 /// A case is a JSON object with a `request` (principal, action, resource, resource_account, context) and any of
 /// `identity_policies`, `resource_policy`, `boundary_policies`, `session_policies`, `scps`, `rcps` and `grants`.
 /// With `expect` it is a test: the exit code is 1 if an expectation does not hold.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  eksplain simulate cases.jsonl
+  eksplain simulate - --format json < cases.jsonl")]
 pub struct Args {
     /// The cases, one a line, or - for standard input
     #[arg(value_name = "FILE")]
@@ -81,11 +83,10 @@ struct NearestMiss {
 pub fn run(args: &Args) -> Outcome {
     let name = if args.file == Path::new("-") { "standard input".into() } else { args.file.display().to_string() };
     let text = read(&args.file).map_err(|error| Failure::new(format!("cannot read {name}: {error}")))?;
-    let text = text.trim_start_matches('\u{feff}');
 
     let mut verdicts = Vec::new();
     let (mut line, mut counted) = (1, 0);
-    for (start, case) in Case::read_all(text) {
+    for (start, case) in Case::read_all(&text) {
         line += text[counted..start].matches('\n').count();
         counted = start;
         verdicts.push(Verdict::of(&case.map_err(|error| refusal(&name, line, &error))?, line));
@@ -111,14 +112,10 @@ pub fn run(args: &Args) -> Outcome {
     })
 }
 
-fn read(path: &Path) -> io::Result<String> {
+fn read(path: &Path) -> Result<String, Box<dyn std::error::Error>> {
     let source: Box<dyn Read> =
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut bytes = Vec::new();
-    if source.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES {
-        return Err(io::Error::other("it is larger than 64 MiB; split it"));
-    }
-    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))
+    Ok(decode(read_limited(source, 0)?)?)
 }
 
 fn refusal(name: &str, line: usize, error: &CaseError) -> Failure {

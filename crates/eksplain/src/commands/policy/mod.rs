@@ -1,5 +1,6 @@
 //! `eksplain policy`: what a controller needs, its least policy, and how two policies differ.
 
+mod diff;
 mod generate;
 mod needs;
 mod release;
@@ -17,15 +18,13 @@ pub struct Args {
 enum Command {
     Needs(needs::Args),
     Generate(Box<generate::Args>),
-
-    // diff
+    Diff(Box<diff::Args>),
 }
 
 pub fn run(args: &Args) -> Outcome {
     match &args.command {
         Command::Needs(args) => needs::run(args),
         Command::Generate(args) => generate::run(args),
-
-        // diff
+        Command::Diff(args) => diff::run(args),
     }
 }

@@ -1,0 +1,120 @@
+//! Reads one side of a comparison: a policy file, or a role of a stack.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use eksplain_iam::diff::{Side, with_placeholders};
+use eksplain_iam::policy::PathStep;
+use eksplain_iam::{Policy, PolicyError};
+use eksplain_model::{Document, Role};
+use eksplain_rules::Context;
+use eksplain_rules::access::Access;
+use eksplain_source::{Files, Loader, Origin, decode, read_limited};
+use serde_json::Value;
+
+use crate::input::StackArgs;
+use crate::outcome::Failure;
+
+pub const STANDARD_INPUT: &str = "-";
+const MOST_ROLES_LISTED: usize = 20;
+
+pub struct Read {
+    pub side: Side,
+    pub from_stack: bool,
+}
+
+pub fn read(argument: &str, stack: &StackArgs) -> Result<Read, Failure> {
+    let whole = Path::new(argument);
+    let in_stack = match argument.split_once('#') {
+        _ if whole.is_dir() => Some((argument, "")),
+        Some((path, role)) if !whole.exists() => Some((if path.is_empty() { "." } else { path }, role)),
+        _ => None,
+    };
+    Ok(match in_stack {
+        Some((path, role)) => Read { side: role_in(path, role, stack)?, from_stack: true },
+        None => Read { side: Side::of(vec![file(argument)?]), from_stack: false },
+    })
+}
+
+fn file(argument: &str) -> Result<Policy, Failure> {
+    let (name, text) = if argument == STANDARD_INPUT {
+        let unread = |cause: &dyn std::fmt::Display| Failure::new(format!("cannot read standard input: {cause}"));
+        let bytes = read_limited(std::io::stdin().lock(), 0).map_err(|cause| unread(&cause))?;
+        ("standard input", decode(bytes).map_err(|cause| unread(&cause))?)
+    } else {
+        let path = PathBuf::from(argument);
+        (argument, Loader::new(Arc::default(), &std::env::current_dir()?, std::slice::from_ref(&path)).text(&path)?)
+    };
+    let files = Files::default();
+    let refuse = |origin: &Origin, what: String, remedy: &str| match origin.span {
+        Some(span) => Failure::at(&files, span, what, remedy),
+        None => Failure::with_remedy(format!("{name}: {what}"), remedy),
+    };
+    let document = eksplain_readers::policy_file(name, &text, &files)
+        .map_err(|error| refuse(&error.origin, error.message, error.remedy))?;
+    Policy::parse(&open_placeholders(document.node.to_json())).map_err(|error| {
+        refuse(&place(&document, &error), error.to_string(), "IAM would refuse this policy; correct it")
+    })
+}
+
+fn open_placeholders(json: Value) -> Value {
+    match json {
+        Value::String(text) => with_placeholders(&text).into(),
+        Value::Array(items) => items.into_iter().map(open_placeholders).collect(),
+        Value::Object(entries) => {
+            entries.into_iter().map(|(key, value)| (with_placeholders(&key), open_placeholders(value))).collect()
+        }
+        other => other,
+    }
+}
+
+/// The innermost place on the error's path that the document can show.
+fn place(document: &Document, error: &PolicyError) -> Origin {
+    let (mut node, mut origin) = (&document.node, document.origin().clone());
+    for step in &error.path {
+        node = match step {
+            PathStep::Key(key) => node.get(key),
+            PathStep::Index(index) => node.items().get(*index).unwrap_or(node),
+        };
+        origin = node.origin.or(&origin);
+    }
+    origin
+}
+
+fn role_in(path: &str, name: &str, args: &StackArgs) -> Result<Side, Failure> {
+    let (_, loaded) = args.load(&[PathBuf::from(path)])?;
+    let context = Context::new(&loaded.stack, &loaded.given);
+    let role = loaded.stack.role_named(name).or_else(|| controllers_role(&context, name));
+    let role = role.ok_or_else(|| no_such_role(path, name, &context))?;
+    let access = Access::of_role(&context, &role.arn, &role.meta.scope);
+    Ok(Side {
+        policies: access.identity.iter().map(|sheet| sheet.policy.clone()).collect(),
+        boundaries: access.boundary.iter().map(|sheet| sheet.policy.clone()).collect(),
+    })
+}
+
+/// The role of the controller of this name, if all its installations share one.
+fn controllers_role<'a>(context: &Context<'a>, name: &str) -> Option<&'a Role> {
+    let controller = context.given.catalogue.named(name).ok()?;
+    let workloads = context.workloads.iter();
+    let own = workloads.filter(|workload| workload.installed.as_ref().is_some_and(|own| own.name == controller.name));
+    let mut roles = own.filter_map(|workload| context.stack.role(&workload.role(context.stack)?));
+    roles.next().filter(|first| roles.all(|other| other.arn == first.arn))
+}
+
+fn no_such_role(path: &str, name: &str, context: &Context<'_>) -> Failure {
+    let what = if name.is_empty() {
+        format!("{path} is a folder, so a role must follow it, as in {path}#ROLE")
+    } else {
+        format!("`{name}` does not name exactly one role in {path}")
+    };
+    if let Some(unread) = context.stack.undecided.iter().find(|item| item.unread) {
+        return Failure::with_remedy(what, format!("{}; it needs {}", unread.message, unread.needs));
+    }
+    let label = |role: &Role| role.meta.origin.address.as_deref().map_or_else(|| role.name.to_string(), str::to_owned);
+    let mut roles: Vec<_> = context.stack.roles.iter().take(MOST_ROLES_LISTED).map(label).collect();
+    roles.extend((context.stack.roles.len() > MOST_ROLES_LISTED).then(|| "...".to_owned()));
+    let remedy =
+        if roles.is_empty() { "it has no roles".into() } else { format!("its roles are\n  {}", roles.join("\n  ")) };
+    Failure::with_remedy(what, remedy)
+}

@@ -1,0 +1,120 @@
+//! Which of a controller's calls one set of policies allows and another does not.
+
+use std::rc::Rc;
+
+use eksplain_iam::diff::{Change, Landmark, Landmarks, Reason, Side};
+use eksplain_iam::{Hole, HoleKind, Policy, Principal, Text, glob};
+use eksplain_model::catalogue::{Controller, Fact, Facts, SettingKind, Version};
+use eksplain_model::workload::{unnamed_cluster, usual_class};
+use eksplain_model::{Given, Scope, Stack, last_segment};
+use eksplain_source::{Origin, Severity};
+
+use crate::Context;
+use crate::access::{Access, Sheet};
+use crate::analysis::calls::{Outcome, judge, needs_to_judge};
+
+#[derive(Default)]
+pub struct Breakage {
+    /// Gravest first.
+    pub broken: Vec<Broken>,
+    /// The actions that may have been lost, each with what would tell.
+    pub undecided: Vec<(String, Hole)>,
+}
+
+pub struct Broken {
+    pub action: String,
+    resource: Text,
+    pub severity: Severity,
+    /// Completes "Karpenter 1.1.1 ...".
+    pub consequence: String,
+    /// `when the node class sets spec.role`.
+    pub trigger: Option<String>,
+}
+
+/// Every feature counts that the old side allows, since it may be in use. The controller runs where that side points.
+pub fn between(old: &Side, new: &Side, controller: &Controller, version: &Version) -> Breakage {
+    let mut landmarks = new.landmarks();
+    landmarks.extend(old.landmarks());
+    let facts = with_every_feature(controller, version, &landmarks);
+    let (stack, given) = (Stack::default(), Given::default());
+    let context = Context::new(&stack, &given);
+    let role = facts.scope.iam_arn(&["role/", &Text::hole(HoleKind::Generated, "the controller's role")].concat());
+    let access = |side: &Side| {
+        let sheet = |policy: &Policy| {
+            let mut sheet = Sheet::of_statements("the policy", &[]);
+            sheet.policy = policy.clone();
+            Rc::new(sheet)
+        };
+        let mut access = Access::bare(&context, Principal::role(role.clone()).in_unnamed_session());
+        access.identity = side.policies.iter().map(sheet).collect();
+        access.boundary = side.boundaries.first().map(sheet);
+        access
+    };
+    let (before, after) = (access(old), access(new));
+
+    let mut breakage = Breakage::default();
+    for need in needs_to_judge(controller.needs(version, &facts), &facts.scope) {
+        match (judge(&context, &before, controller, &need), judge(&context, &after, controller, &need)) {
+            (Outcome::Denied { .. }, _) | (_, Outcome::Allowed { .. }) => {}
+            (Outcome::Undecided(was), Outcome::Undecided(is)) if was == is => {}
+            (Outcome::Undecided(hole), _) | (_, Outcome::Undecided(hole)) => {
+                breakage.undecided.push((need.action, hole))
+            }
+            (Outcome::Allowed { .. }, Outcome::Denied { surely, .. }) => breakage.broken.push(Broken {
+                severity: if surely { need.severity() } else { Severity::Note },
+                action: need.action,
+                resource: need.resource,
+                consequence: need.consequence,
+                trigger: need.trigger.map(|trigger| trigger.text),
+            }),
+        }
+    }
+    breakage.broken.sort_by_key(|call| std::cmp::Reverse(call.severity));
+    breakage.undecided.sort();
+    breakage.undecided.dedup();
+    breakage
+}
+
+fn with_every_feature(controller: &Controller, version: &Version, landmarks: &Landmarks) -> Facts {
+    let unknown = Scope::default();
+    let named = |landmark, otherwise| landmarks.get(&landmark).cloned().unwrap_or(otherwise);
+    let scope = Scope {
+        partition: named(Landmark::Partition, "aws".into()),
+        account: named(Landmark::Account, unknown.account),
+        region: named(Landmark::Region, unknown.region),
+    };
+    let mut facts = Facts::defaults(controller, version, scope, named(Landmark::Cluster, unnamed_cluster()));
+    let turns_a_call_off = |name: &str| {
+        controller.calls_of(version).flat_map(|call| &call.when).any(|when| when.strip_prefix('!') == Some(name))
+    };
+    let switches = controller.settings.iter().filter(|setting| setting.kind == SettingKind::Switch);
+    for setting in switches.filter(|setting| setting.usual || setting.main || !turns_a_call_off(&setting.name)) {
+        facts.settings.insert(setting.name.clone(), Fact::on());
+    }
+    let text = |value: &str| Fact::texts([value.into()], &Origin::default());
+    if let Some(queue) = landmarks.get(&Landmark::Queue) {
+        facts.settings.insert("queue".to_owned(), text(last_segment(queue)));
+    }
+    if controller.node_classes {
+        let mut class = usual_class(version, &facts.scope);
+        class.extend(landmarks.get(&Landmark::NodeRole).map(|role| ("class.node-role".to_owned(), text(role))));
+        facts.classes = vec![class];
+    }
+    facts
+}
+
+impl Broken {
+    /// An action may be lost for several reasons. Those losses count whose resources could be this call's, or all
+    /// of them where none could.
+    pub fn is_explained_by(&self, loss: &Change, losses: &[Change]) -> bool {
+        let fits = |loss: &Change| {
+            let covers = |pattern: &Text| !glob::matches(pattern, &self.resource).is_no();
+            let still_covered =
+                matches!(&loss.reason, Reason::Resource(Some(kept)) if glob::matches(kept, &self.resource).is_yes());
+            loss.examples.iter().any(|example| example.action == self.action)
+                && loss.resources.iter().any(covers)
+                && !still_covered
+        };
+        fits(loss) || !losses.iter().any(fits)
+    }
+}
