@@ -23,8 +23,8 @@ use crate::outcome::{self, Exit, Failure, Outcome};
 Exit codes: 0 something was explained, 2 could not run, 3 nothing was recognised.")]
 pub struct Args {
     /// The text, which may be gzipped, or `-` for standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
+    #[arg(value_name = "FILE", default_value = "-")]
+    log: PathBuf,
     /// A file or folder of the stack, to settle the cause and point at the line
     #[arg(long = "stack", value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -57,7 +57,7 @@ enum Verdict {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    if args.paths.iter().any(|path| path == Path::new("-")) && args.file == Path::new("-") {
+    if args.paths.iter().any(|path| path == Path::new("-")) && args.log == Path::new("-") {
         return Err(Failure::with_remedy(
             "standard input cannot be both the log and the stack",
             "name one of them as a file",
@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Outcome {
     let stack = (!args.paths.is_empty()).then(|| args.stack.load(&args.paths)).transpose()?;
     let catalogue = stack.as_ref().map(|(_, loaded)| loaded.given.catalogue.clone()).unwrap_or_default();
     let mut explainer = Explainer::new(&catalogue);
-    stream::read(&args.file, |bytes| explainer.feed(bytes))?;
+    stream::read(&args.log, |bytes| explainer.feed(bytes))?;
     let (incidents, left_out) = explainer.finish();
 
     let explained = match &stack {
