@@ -1,20 +1,19 @@
 //! The forms in which Terraform is given, and the one stack that they make together.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use eksplain_model::{Ambient, Remedy, Stack};
 use eksplain_source::{Files, Loader, Origin};
 use serde_json::Value as Json;
 
 use crate::fixes::{self, Translation};
-use crate::language::{Configuration, Evaluator, InputError, Options, ParseCache, SavedPlan};
+use crate::language::{Configuration, Evaluator, InputError, Options, ParseCache, SavedPlan, is_configuration_file};
 use crate::mapping;
 use crate::overlay::{self, Overlay};
 use crate::providers::World;
 use crate::recorded::Recorded;
 use crate::resource::{Form, Resource};
-
-const SOURCE_ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
 
 pub struct Input(Kind);
 
@@ -53,9 +52,11 @@ pub fn terragrunt_hint(folder: &Path, loader: &Loader) -> Option<String> {
 impl Input {
     /// `None` for a folder without Terraform files of its own.
     pub fn folder(path: &Path, loader: &Loader) -> Option<Self> {
-        let is_source = |name: &str| !name.starts_with('.') && SOURCE_ENDINGS.iter().any(|end| name.ends_with(end));
         let entries = loader.list(path).ok()?;
-        entries.iter().any(|entry| !entry.is_dir && is_source(&entry.name)).then(|| Self(Kind::Folder(path.to_owned())))
+        entries
+            .iter()
+            .any(|entry| !entry.is_dir && is_configuration_file(&entry.name))
+            .then(|| Self(Kind::Folder(path.to_owned())))
     }
 
     pub fn saved_plan(path: &Path, bytes: &[u8], loader: &Loader) -> Result<Self, ReadError> {
@@ -115,6 +116,17 @@ impl<'a> Sources<'a> {
             stack.extend(mapping::from_recorded(&recorded, &World::new(self.ambient, Overlay::default())));
         }
         Ok(stack)
+    }
+
+    /// The variables that the root modules declare. `None` when there is no source, or some of it does not parse.
+    pub fn variable_names(self) -> Option<Vec<Arc<str>>> {
+        let mut roots = vec![];
+        for input in self.inputs {
+            let declared =
+                |root: Root| roots.push(root.evaluator.is_root_read().then(|| root.evaluator.variable_names()));
+            self.evaluate(input, Overlay::default(), declared).ok()?;
+        }
+        roots.into_iter().collect::<Option<Vec<_>>>().filter(|roots| !roots.is_empty()).map(|roots| roots.concat())
     }
 
     /// Each remedy in Terraform's terms, from one evaluation of the source.

@@ -171,21 +171,6 @@ impl<'a> Resource<'a> {
         }
     }
 
-    /// The managed resources of a type in the same input.
-    pub fn peers(self, kind: &str) -> Vec<Self> {
-        let forms: Vec<_> = match self.form {
-            Form::Source(instance) => {
-                let instances = instance.evaluator().instances(|mode, other| mode == Mode::Managed && other == kind);
-                instances.into_iter().map(Form::Source).collect()
-            }
-            Form::Recorded(recorded, _) => {
-                let records = recorded.records.values().filter(|it| it.mode == Mode::Managed && *it.kind == *kind);
-                records.map(|record| Form::Recorded(recorded, record)).collect()
-            }
-        };
-        forms.into_iter().map(|form| Self { world: self.world, form }).collect()
-    }
-
     /// The JSON or YAML documents in a string. What does not parse is one unknown document.
     pub fn documents(self, text: &Node) -> Vec<Node> {
         let origin = text.origin.or(&self.origin());

@@ -78,9 +78,8 @@ impl<'s> Writer<'s> {
     }
 
     fn hole(&self, hole: &Hole) -> Option<String> {
-        if let Some(variable) =
-            hole.name.strip_prefix("the value of ").filter(|it| it.starts_with("var.") && self.site.is_root())
-        {
+        let variable = hole.name.strip_prefix("the value of ").filter(|it| it.starts_with("var.") && !it.contains(' '));
+        if let Some(variable) = variable.filter(|_| self.site.is_root()) {
             return Some(variable.to_owned());
         }
         let scope = self.site.scope().unwrap_or_default();

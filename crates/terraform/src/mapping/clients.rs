@@ -59,12 +59,15 @@ fn client(mapper: &mut Mapper, kind: ClientKind, first: Resource, users: &[Resou
     let name = (exec.as_ref().and_then(named_cluster))
         .or_else(|| token.as_ref()?.cluster.clone())
         .or(context.filter(|context| context.starts_with("arn:")));
-    // A host that is wholly unknown says nothing of the cluster.
-    let is_telling = |host: &Text| host.starts_with("http") || host.first_hole().is_none();
+    // A host from a variable or another state may be any cluster that is looked up, but none that the stack creates.
+    let creates = mapper.of_kind("aws_eks_cluster").any(Resource::is_managed);
+    let is_telling =
+        |host: &Text| host.starts_with("http") || (!is_hidden(host) && (creates || host.known().is_some()));
     let cluster = ClusterRef { name, endpoint: written("host").and_then(filled).filter(is_telling) };
     let (oldest, newest) = provider.versions().map(|versions| bounds(&versions)).unwrap_or_default();
     let meta = Meta {
-        origin: provider.origin(),
+        // A provider without a block is shown where it is first used.
+        origin: provider.origin().or(&first.origin()),
         scope: first.scope(),
         tool: Tool::Terraform,
         uncertain: users

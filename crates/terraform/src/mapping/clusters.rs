@@ -56,7 +56,7 @@ pub fn map(mapper: &mut Mapper, resource: Resource, kind: &str) {
             };
             mapper.stack.pod_identities.push(association);
         }
-        ("aws_eks_addon", _) => addon(mapper, resource),
+        ("aws_eks_addon", true) => addon(mapper, resource),
         _ => {}
     }
 }

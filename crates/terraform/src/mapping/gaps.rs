@@ -1,7 +1,7 @@
 //! Marks what may have more policies, grants or entries than were seen, so that a gap never reads as an absence.
 
 use eksplain_iam::{Hole, HoleKind, Text, text};
-use eksplain_model::{Ambient, Meta, Stack, last_segment};
+use eksplain_model::{Ambient, Host, Meta, Stack, last_segment};
 use eksplain_source::{Assumption, Node, Undecided};
 
 use crate::language::{Evaluator, ModuleCall};
@@ -27,8 +27,8 @@ pub fn in_source(stack: &mut Stack, evaluator: &Evaluator) {
     if !evaluator.is_root_read() {
         let needs = "the file of the root module that does not parse";
         extensible(stack).for_each(|(meta, _)| open(meta, needs));
-        for client in stack.clients.iter_mut().filter(|client| client.meta.origin.span.is_none()) {
-            (client.unseen, client.host) = (Some(needs.to_owned()), eksplain_model::Host::Configured);
+        for client in stack.clients.iter_mut().filter(|client| matches!(client.host, Host::Absent)) {
+            (client.unseen, client.host) = (Some(needs.to_owned()), Host::Configured);
         }
     }
     for call in evaluator.module_calls().into_iter().filter(|call| !call.is_read()) {

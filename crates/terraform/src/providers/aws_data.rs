@@ -1,4 +1,6 @@
 //! The AWS provider's data sources.
+//!
+//! None of them searches the stack's resources: their `count` may depend on the very value that is being worked out.
 
 use eksplain_iam::{Arn, HoleKind, Text, data};
 use eksplain_model::{Scope, last_segment};
@@ -15,6 +17,8 @@ pub fn attribute(source: Resource, kind: &str, name: &str) -> Option<Node> {
             return Some(source.encode(policy_document::assemble(source)));
         }
         ("aws_arn", _) => return helpers::arn_field(&source.arg("arn"), name),
+        ("aws_iam_roles", "arns" | "names") => return sign_in_roles(source, name),
+        ("aws_organizations_organization", "roots") => return Some(aws_resources::organization_roots(source)),
         ("aws_iam_policy", "policy") => return policy_text(source),
         ("aws_eks_cluster", "endpoint" | "identity" | "certificate_authority") => {
             return aws_resources::cluster(source, name);
@@ -37,7 +41,7 @@ pub fn attribute(source: Resource, kind: &str, name: &str) -> Option<Node> {
         ("aws_eks_cluster" | "aws_eks_cluster_auth" | "aws_iam_role" | "aws_iam_instance_profile", "id") => {
             source.text("name")
         }
-        ("aws_iam_role", "arn") => looked_up_role(source),
+        ("aws_iam_role", "arn") => looked_up_role_arn(&scope(), &source.text("name")),
         ("aws_iam_user", "arn") => scope().iam_arn(&Text::concat(&["user/", &source.text("user_name")])),
         ("aws_iam_policy", "arn") if source.given("arn").is_none() => looked_up_policy(source),
         ("aws_iam_policy" | "aws_iam_openid_connect_provider", "id") => source.text("arn"),
@@ -50,7 +54,9 @@ pub fn attribute(source: Resource, kind: &str, name: &str) -> Option<Node> {
         ("aws_kms_key", "id") => key_id(&source.text("arn")),
         ("aws_kms_alias", "target_key_arn") => looked_up_key(source, &source.given("name")?),
         ("aws_kms_alias", "target_key_id") => key_id(&source.text("target_key_arn")),
-        ("aws_ebs_default_kms_key", "key_arn") => default_ebs_key(source),
+        ("aws_ebs_default_kms_key", "key_arn") => {
+            key_arn(&scope(), &Text::hole(HoleKind::Generated, "the default EBS key"))
+        }
         ("aws_sqs_queue", "url" | "id") => aws_resources::queue_url(source),
         ("aws_ami", "image_id") => source.text("id"),
         ("aws_ami", "id") => Text::concat(&["ami-", &source.hole(HoleKind::Generated, "id")]),
@@ -92,15 +98,13 @@ fn session_issuer(source: Resource) -> Option<Text> {
     Some(looked_up_role_arn(&scope, session.split('/').next()?))
 }
 
-fn looked_up_role(source: Resource) -> Text {
-    let (name, scope) = (source.text("name"), source.scope());
-    let made_here =
-        |role: &Resource| role.given("name").as_ref() == Some(&name) && role.scope().account == scope.account;
-    source
-        .peers("aws_iam_role")
-        .into_iter()
-        .find(made_here)
-        .map_or_else(|| looked_up_role_arn(&scope, &name), |role| role.text("arn"))
+/// A search for the role of a permission set is taken to find one role. Its path may or may not hold a region.
+fn sign_in_roles(source: Resource, attribute: &str) -> Option<Node> {
+    let pattern = source.given("name_regex").filter(|pattern| pattern.contains("AWSReservedSSO_"))?;
+    let set = pattern.split("AWSReservedSSO_").nth(1)?.split(|c| ".*+?[($\\".contains(c)).next()?;
+    let name = Text::concat(&["AWSReservedSSO_", set, &source.hole(HoleKind::Name, "name's end")]);
+    let item = if attribute == "arns" { looked_up_role_arn(&source.scope(), &name) } else { name };
+    Some(Node::list([source.string(item)], source.origin()))
 }
 
 /// The ARN of a role that is known by name alone. Its path is taken to be `/`, unless the name shows that AWS made it.
@@ -123,24 +127,15 @@ fn looked_up_policy(source: Resource) -> Text {
     if let Some(path) = data::managed_policy_path(&name) {
         return Arn::build(&scope.partition, "iam", "", "aws", &["policy", path, &name].concat());
     }
-    let made_here =
-        source.peers("aws_iam_policy").into_iter().find(|policy| policy.given("name").as_ref() == Some(&name));
     let path = source.given("path_prefix").unwrap_or_else(|| "/".into());
-    made_here.map_or_else(|| scope.iam_arn(&Text::concat(&["policy", &path, &name])), |policy| policy.text("arn"))
+    scope.iam_arn(&Text::concat(&["policy", &path, &name]))
 }
 
 fn policy_text(source: Resource) -> Option<Node> {
     let arn = source.text("arn");
-    let fields = Arn::parse(&arn)?;
-    if fields.account == "aws" {
-        let document = data::managed_policy(fields.name(), fields.partition)?;
-        return Some(source.encode(Node::from_json(&document, &source.origin())));
-    }
-    source
-        .peers("aws_iam_policy")
-        .into_iter()
-        .find(|policy| policy.text("arn") == arn)
-        .map(|policy| policy.arg("policy"))
+    let fields = Arn::parse(&arn).filter(|fields| fields.account == "aws")?;
+    let document = data::managed_policy(fields.name(), fields.partition)?;
+    Some(source.encode(Node::from_json(&document, &source.origin())))
 }
 
 /// The alias of a key that AWS manages stands for that key, so that it can still be told from a customer's.
@@ -151,21 +146,10 @@ fn looked_up_key(source: Resource, reference: &Text) -> Text {
     if !fields.resource.starts_with("alias/") || fields.resource.starts_with("alias/aws/") {
         return arn;
     }
-    let made_here = source.peers("aws_kms_alias").into_iter().find(|alias| alias.text("arn") == arn);
     let id = Text::hole(HoleKind::Generated, format!("the key behind {}", Text::from(fields.resource)));
-    made_here.map_or_else(
-        || Arn { resource: &["key/", &id].concat(), ..fields }.text(),
-        |alias| alias.text("target_key_arn"),
-    )
+    Arn { resource: &["key/", &id].concat(), ..fields }.text()
 }
 
 fn key_id(arn: &str) -> Text {
     Arn::parse(arn).map_or(arn, |fields| fields.resource.trim_start_matches("key/")).into()
-}
-
-fn default_ebs_key(source: Resource) -> Text {
-    let scope = source.scope();
-    let set_here = source.peers("aws_ebs_default_kms_key").into_iter().find(|setting| setting.scope() == scope);
-    let unknown = || key_arn(&scope, &Text::hole(HoleKind::Generated, "the default EBS key"));
-    set_here.and_then(|setting| setting.given("key_arn")).unwrap_or_else(unknown)
 }

@@ -38,6 +38,7 @@ pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
         return Some(value);
     }
     let text = match (kind, name) {
+        ("aws_organizations_organization", "roots") => return Some(organization_roots(resource)),
         (_, "arn") => return resource.given("arn").is_none().then(|| resource.string(arn(resource, kind))),
         ("aws_iam_service_linked_role", "name") => service_linked_name(resource),
         ("aws_kms_alias", "name") => generated_name(resource, "name", "alias/")?,
@@ -148,6 +149,12 @@ pub fn cluster(resource: Resource, name: &str) -> Option<Node> {
         "cluster_id" if resource.is_managed() && resource.arg("outpost_config").items().is_empty() => Node::default(),
         _ => return None,
     })
+}
+
+pub fn organization_roots(resource: Resource) -> Node {
+    let id = Text::concat(&["r-", &Text::hole(HoleKind::Generated, "the id of the organization's root")]);
+    let root = Node::map([("id", resource.string(id)), ("name", resource.string("Root"))], resource.origin());
+    Node::list([root], resource.origin())
 }
 
 pub fn dns_suffix(scope: &Scope) -> Text {

@@ -75,6 +75,7 @@ fn mark(tree: &mut Json, value: &Json, path: &[Json]) {
     let key = step["value"].get("value").unwrap_or(&step["value"]);
     let index = key.as_u64().and_then(|index| usize::try_from(index).ok());
     match (value, key.as_str(), index) {
+        _ if is_wrapped(value) => *tree = Json::Bool(true),
         (Json::Object(_), Some(name), _) => mark(&mut tree[name], &value[name], rest),
         (Json::Array(items), _, Some(index)) if index < items.len() => {
             if tree.is_null() {
@@ -84,6 +85,11 @@ fn mark(tree: &mut Json, value: &Json, path: &[Json]) {
         }
         _ => *tree = Json::Bool(true),
     }
+}
+
+/// Raw state stores a value of no fixed type, such as a manifest, together with its type.
+pub(super) fn is_wrapped(value: &Json) -> bool {
+    value.as_object().is_some_and(|map| map.len() == 2 && map.contains_key("value") && map.contains_key("type"))
 }
 
 pub(super) fn read_shown(recorded: &mut Recorded, values: &Json) -> Result<(), Malformed> {

@@ -64,7 +64,9 @@ impl Entry<'_> {
         let builder = Builder { address: &self.address, origin: &origin };
         let attributes = keys(self.values, self.unknown).map(|name| {
             let hidden = self.hides(kind, name);
-            (name, builder.node(name, &self.values[name], &self.unknown[name], &hidden))
+            let value = &self.values[name];
+            let value = if name == "manifest" && super::state::is_wrapped(value) { &value["value"] } else { value };
+            (name, builder.node(name, value, &self.unknown[name], &hidden))
         });
         let depends_on = self.depends_on.as_array().into_iter().flatten().filter_map(Json::as_str);
         Ok(Record {
