@@ -75,7 +75,7 @@ pub fn conclude(outcome: Outcome) -> ExitCode {
         Err(Failure::Message { what, remedy }) => {
             let help = remedy.map(|remedy| format!("help: {remedy}\n")).unwrap_or_default();
             // With stderr gone there is nowhere left to complain.
-            let _ = write!(io::stderr(), "{}", eksplain_source::printable(&format!("error: {what}\n{help}")));
+            let _ = write!(io::stderr(), "{}", eksplain_report::inert(&format!("error: {what}\n{help}")));
             COULD_NOT_RUN
         }
     })

@@ -6,8 +6,8 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     if typed.len() > LONGEST_NAME {
         return None;
     }
-    let typed = typed.to_lowercase().replace('_', "-");
-    let distances = known.into_iter().map(|name| (strsim::osa_distance(&typed, name), name));
+    let plain = |name: &str| name.to_lowercase().replace('_', "-");
+    let distances = known.into_iter().map(|name| (strsim::osa_distance(&plain(typed), &plain(name)), name));
     let near = distances.filter(|(distance, name)| *distance <= name.len().div_ceil(3));
     near.min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
 }

@@ -55,6 +55,7 @@ struct Fix<'a> {
     text: &'a str,
     language: Option<&'a str>,
     code: Option<&'a str>,
+    with_previous: bool,
 }
 
 #[derive(Serialize)]
@@ -136,8 +137,12 @@ pub fn render(view: &View) -> Rendered {
 
 fn finding<'a>(finding: &'a view::Finding, root: Option<&'a str>) -> Finding<'a> {
     let related = finding.related.iter().map(|label| Related { location: location(&label.place), label: &label.text });
-    let fixes =
-        finding.fixes.iter().map(|fix| Fix { text: &fix.text, language: fix.language, code: fix.code.as_deref() });
+    let fixes = finding.fixes.iter().map(|fix| Fix {
+        text: &fix.text,
+        language: fix.language,
+        code: fix.code.as_deref(),
+        with_previous: fix.lead == "and",
+    });
     Finding {
         rule: finding.rule,
         severity: severity_name(finding.severity),

@@ -19,7 +19,7 @@ mod view;
 use eksplain_source::{Files, Finding, Report};
 
 pub use baseline::{Baseline, BaselineError};
-pub use place::{Place, one_line};
+pub use place::{Place, inert, one_line};
 
 /// Everything that one `check` has to say.
 pub struct Run<'a> {

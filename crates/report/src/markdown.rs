@@ -55,8 +55,8 @@ fn finding(finding: &Finding, stack: &Stack) -> Result<String, fmt::Error> {
         place(&mut out, &label.place, &label.text)?;
     }
     finding.notes.iter().try_for_each(|note| writeln!(out, "- {}", escape(note)))?;
-    for (index, fix) in finding.fixes.iter().enumerate() {
-        writeln!(out, "\n**{}:** {}", if index == 0 { "Fix" } else { "Or" }, escape(&fix.text))?;
+    for fix in &finding.fixes {
+        writeln!(out, "\n**{}:** {}", fix.lead, escape(&fix.text))?;
         if let Some(code) = &fix.code {
             let fence = backticks(code, 3);
             writeln!(out, "\n{fence}{}\n{code}\n{fence}", fix.language.unwrap_or_default())?;

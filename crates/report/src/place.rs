@@ -99,16 +99,16 @@ impl Quote {
 }
 
 /// Text that neither a terminal nor a CI runner takes for a command. The number of characters stays the same.
-fn inert(text: &str) -> String {
-    // The runners of GitHub and Azure obey these anywhere in a line.
-    printable(text).replace("##[", "#\u{fffd}[").replace("##vso[", "#\u{fffd}vso[")
+pub fn inert(text: &str) -> String {
+    // The runners of GitHub and Azure obey these anywhere in a line, and GitHub's obeys two colons that start one.
+    let text = printable(text).replace("##[", "#\u{fffd}[").replace("##vso[", "#\u{fffd}vso[");
+    let defuse = |line: &str| line.replacen("::", ":\u{fffd}", usize::from(line.trim_start().starts_with("::")));
+    text.split_inclusive('\n').map(defuse).collect()
 }
 
 /// A message or a name, safe to print.
 pub fn one_line(text: &str) -> String {
-    let line = inert(&secrets::mask_tokens(text).replace(['\n', '\t'], " "));
-    // GitHub's runner obeys a line that starts with two colons, after any indentation.
-    if line.trim_start().starts_with("::") { line.replacen("::", ":\u{fffd}", 1) } else { line }
+    inert(&secrets::mask_tokens(text).replace(['\n', '\t'], " "))
 }
 
 /// Code to paste, safe to print.

@@ -57,13 +57,8 @@ fn finding(out: &mut String, finding: &Finding) -> fmt::Result {
         .elements(places(labels))
         .elements(finding.notes.iter().map(|text| note(text)));
     writeln!(out, "{}", Renderer::styled().render(&[group]))?;
-    for (index, fix) in finding.fixes.iter().enumerate() {
-        let (lead, text) = match fix.text.strip_prefix("and ") {
-            _ if index == 0 => ("help", fix.text.as_str()),
-            Some(text) => (" and", text),
-            None => ("  or", fix.text.as_str()),
-        };
-        writeln!(out, "{HELP}{lead}{HELP:#}: {text}")?;
+    for fix in &finding.fixes {
+        writeln!(out, "{HELP}{:>4}{HELP:#}: {}", fix.lead, fix.text)?;
         // No gutter, so that the code can be copied as it stands.
         for line in fix.code.iter().flat_map(|code| code.lines()) {
             writeln!(out, "{}{line}", if line.is_empty() { "" } else { "      " })?;

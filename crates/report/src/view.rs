@@ -52,6 +52,8 @@ pub struct Label {
 
 #[derive(Serialize)]
 pub struct Fix {
+    /// `help` for the first, and then `or` for an alternative or `and` for a further step.
+    pub lead: &'static str,
     pub text: String,
     pub language: Option<&'static str>,
     pub code: Option<String>,
@@ -179,12 +181,6 @@ impl Finding {
             place: Place::of(&label.origin, run.files, run.folder),
             text: one_line(&label.text),
         };
-        let fix = |fix: &source::Fix| Fix {
-            // Each format introduces the alternatives in its own way.
-            text: one_line(fix.text.strip_prefix("or ").unwrap_or(&fix.text)),
-            language: fix.snippet.as_ref().map(|snippet| snippet.language),
-            code: fix.snippet.as_ref().map(|snippet| many_lines(&snippet.code)),
-        };
         let primary = label(&finding.primary);
         Self {
             rule: finding.rule,
@@ -195,17 +191,37 @@ impl Finding {
             related: finding.related.iter().map(label).collect(),
             actions: finding.actions.iter().map(|action| one_line(action)).collect(),
             notes: finding.notes.iter().map(|note| one_line(note)).collect(),
-            fixes: finding.fixes.iter().map(fix).collect(),
+            fixes: finding.fixes.iter().enumerate().map(|(index, fix)| Fix::of(fix, index == 0)).collect(),
         }
     }
 
     /// All but the message and the main place, for formats that take a finding as one plain text.
     pub fn details(&self) -> Vec<String> {
         let related = self.related.iter().map(|label| format!("{}: {}", label.place, label.text));
-        let fixes =
-            self.fixes.iter().flat_map(|fix| [format!("help: {}", fix.text)].into_iter().chain(fix.code.clone()));
+        let fixes = self
+            .fixes
+            .iter()
+            .flat_map(|fix| [format!("{}: {}", fix.lead, fix.text)].into_iter().chain(fix.code.clone()));
         let lines = [self.primary.text.clone()].into_iter().chain(related).chain(self.notes.clone()).chain(fixes);
         lines.filter(|line| !line.is_empty()).collect()
+    }
+}
+
+impl Fix {
+    fn of(fix: &source::Fix, is_first: bool) -> Self {
+        let (lead, text) = match fix.text.split_once(' ') {
+            _ if is_first => ("help", fix.text.as_str()),
+            Some(("and", rest)) => ("and", rest),
+            Some(("or", rest)) => ("or", rest),
+            _ => ("or", fix.text.as_str()),
+        };
+        let snippet = fix.snippet.as_ref();
+        Self {
+            lead,
+            text: one_line(text),
+            language: snippet.map(|snippet| snippet.language),
+            code: snippet.map(|snippet| many_lines(&snippet.code)),
+        }
     }
 }
 

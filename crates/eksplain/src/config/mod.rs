@@ -33,7 +33,8 @@ pub struct Config {
     pub file: Option<String>,
     /// The folder that the file's paths and patterns start from.
     pub base: PathBuf,
-    /// What to check when the command line names nothing. Empty unless `base` is the working directory.
+    /// Whether that is the working directory. Only then do `paths` and `recursive` stand in for absent arguments.
+    pub is_here: bool,
     pub paths: Vec<PathBuf>,
     pub recursive: bool,
     exclude: Option<GlobSet>,
@@ -101,10 +102,7 @@ impl Config {
             );
             return Err(Failure::with_remedy(what, "correct or remove that entry under `roots`"));
         }
-        if base != working_dir {
-            config.paths.clear();
-            config.recursive = false;
-        }
+        config.is_here = base == working_dir;
         Ok(config)
     }
 

@@ -103,6 +103,14 @@ fn replace_alike<T, K: PartialEq>(earlier: &mut Vec<T>, later: Vec<T>, key: impl
 #[derive(Clone, Debug, Default)]
 pub struct Variables(pub Vec<VariableInput>);
 
+/// The names and values that are given one by one.
+pub fn assignments(variables: &[VariableInput]) -> impl Iterator<Item = (&String, &String)> {
+    variables.iter().filter_map(|variable| match variable {
+        VariableInput::Flag { name, value } => Some((name, value)),
+        VariableInput::File(_) => None,
+    })
+}
+
 const VARIABLE_FLAGS: [&str; 2] = ["var", "var-file"];
 
 impl clap::Args for Variables {

@@ -14,6 +14,7 @@ use super::roots::code_lines;
 use super::walk::is_terraform_file;
 use super::{Inputs, Skipped, is_standard_input};
 use crate::outcome::Failure;
+use crate::spelling::suggest;
 
 /// Fewer files than this are read faster than threads start.
 const WORTH_THREADS: usize = 32;
@@ -28,8 +29,10 @@ pub struct Gathered {
     pub skipped: Vec<Skipped>,
     /// Met while walking, and recognised only once it is known what Terraform reads itself.
     found: Vec<Found>,
-    /// The lines of Terraform that may read a file.
-    file_calls: Vec<String>,
+    /// The text of the Terraform roots' own files.
+    root_sources: Vec<String>,
+    /// A plan or state is among the inputs, and declares variables that are not in `root_sources`.
+    has_plan: bool,
     /// Roots and modules below a folder that has no Terraform of its own.
     unchecked: Vec<String>,
     seen: HashSet<String>,
@@ -86,11 +89,9 @@ impl Gathered {
         let walked = inputs.walk(folder)?;
         if !beside_terraform {
             self.unchecked.extend(walked.other_stacks.iter().map(|path| inputs.loader.display(path)));
-        } else if !walked.files.is_empty() {
+        } else {
             let sources = inputs.loader.list(folder)?.into_iter().filter(|entry| is_terraform_file(&entry.name));
-            for text in sources.filter_map(|entry| inputs.loader.text(&entry.path).ok()) {
-                self.file_calls.extend(code_lines(&text).filter(|line| line.contains("file(")).map(str::to_owned));
-            }
+            self.root_sources.extend(sources.filter_map(|entry| inputs.loader.text(&entry.path).ok()));
         }
         self.found.extend(walked.files.into_iter().map(|path| Found { path, beside_terraform }));
         self.skipped.extend(walked.skipped);
@@ -100,6 +101,7 @@ impl Gathered {
 
     fn add_file(&mut self, inputs: &Inputs, path: &Path, shown: &str, bytes: Vec<u8>) -> Result<(), Failure> {
         if terraform::is_zip(&bytes) {
+            self.has_plan = true;
             self.terraform.push(terraform::Input::saved_plan(path, &bytes, &inputs.loader).map_err(Failure::new)?);
             if companion_folder(path).is_some() {
                 self.add_files_in(inputs, folder_of(path), true)?;
@@ -116,6 +118,7 @@ impl Gathered {
                 Failure::with_remedy(what, "write it again with `terraform show -json` or `terraform state pull`")
             })?;
             if let Some(input) = terraform::Input::json(shown, &json, inputs.files()) {
+                self.has_plan = true;
                 self.terraform.push(input.map_err(Failure::new)?);
                 return Ok(());
             }
@@ -133,9 +136,10 @@ impl Gathered {
         let mut found = std::mem::take(&mut self.found);
         found.retain(|file| self.seen.insert(inputs.loader.display(&file.path)));
 
+        let file_calls: Vec<_> = self.root_lines().filter(|line| line.contains("file(")).collect();
         let recognise = |file: &Found| {
             if file.beside_terraform
-                && (applied.contains(&inputs.loader.display(&file.path)) || self.is_called_for(file))
+                && (applied.contains(&inputs.loader.display(&file.path)) || file.is_named_in(&file_calls))
             {
                 return Recognised::Skipped(inputs.skipped(&file.path, "the Terraform reads it itself"));
             }
@@ -159,11 +163,27 @@ impl Gathered {
         }
     }
 
-    /// Also true for a file that only a switched-off resource reads, which must not count as applied.
-    fn is_called_for(&self, file: &Found) -> bool {
-        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
-        let mentions = [format!("/{name}\""), format!("\"{name}\"")];
-        self.file_calls.iter().any(|line| mentions.iter().any(|mention| line.contains(mention)))
+    fn root_lines(&self) -> impl Iterator<Item = &str> {
+        self.root_sources.iter().flat_map(|text| code_lines(text))
+    }
+
+    /// Refuses a `--var` that no input has a use for, as Terraform does, since a typo would check another stack.
+    pub fn check_variable(&self, name: &str) -> Result<(), Failure> {
+        let declared = self.root_lines().filter_map(|line| {
+            let label = line.strip_prefix("variable")?.strip_prefix([' ', '\t', '"'])?;
+            label.trim_start_matches([' ', '\t', '"']).split(['"', ' ', '{']).next()
+        });
+        let declared: Vec<_> = declared.collect();
+        let in_json = |text: &String| text.trim_start().starts_with('{') && text.contains(&format!("\"{name}\""));
+        let is_used = self.has_plan
+            || declared.contains(&name)
+            || self.root_sources.iter().any(in_json)
+            || readers::declares_variable(&self.others, name);
+        if is_used {
+            return Ok(());
+        }
+        let remedy = suggest(name, declared, "remove it, or add the input that it is for");
+        Err(Failure::with_remedy(format!("--var sets `{name}`, which no input declares"), remedy))
     }
 
     fn unchecked_message(&self) -> Option<String> {
@@ -189,6 +209,13 @@ impl Gathered {
 }
 
 impl Found {
+    /// Also true for a file that only a switched-off resource reads, which must not count as applied.
+    fn is_named_in(&self, file_calls: &[&str]) -> bool {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let mentions = [format!("/{name}\""), format!("\"{name}\"")];
+        file_calls.iter().any(|line| mentions.iter().any(|mention| line.contains(mention)))
+    }
+
     fn recognise(&self, inputs: &Inputs) -> Recognised {
         let skip = |reason: &dyn std::fmt::Display| Recognised::Skipped(inputs.skipped(&self.path, reason));
         let is_yaml = self.path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");

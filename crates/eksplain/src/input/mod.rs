@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use eksplain_model::{Ambient, Given, Stack};
 use eksplain_source::{Files, Loader, read_limited};
-use eksplain_terraform::{Options, ParseCache, Sources, VariableInput};
+use eksplain_terraform::{Options, ParseCache, Sources};
 
 pub use args::{Facts, StackArgs};
 pub use given::catalogue;
@@ -33,6 +33,8 @@ pub struct Inputs {
     pub config: Arc<Config>,
     /// As named on the command line, or else by the configuration, or else the working directory.
     pub paths: Vec<PathBuf>,
+    /// Set when no other stack shares the flags, so that a `--var` without a use is a mistake.
+    pub is_one_stack: bool,
     flags: Facts,
     standard_input: Arc<[u8]>,
     cache: ParseCache,
@@ -81,11 +83,16 @@ impl Inputs {
                 .map_err(|cause| Failure::new(format!("cannot read standard input: {cause}")))?,
             false => Vec::new(),
         };
-        let paths = if paths.is_empty() && !config.paths.is_empty() { config.paths.clone() } else { named.to_vec() };
+        let paths = if paths.is_empty() && config.is_here && !config.paths.is_empty() {
+            config.paths.clone()
+        } else {
+            named.to_vec()
+        };
         Ok(Self {
             loader,
             config: Arc::new(config),
             paths,
+            is_one_stack: false,
             flags: args.facts.clone(),
             standard_input: standard_input.into(),
             cache: ParseCache::default(),
@@ -98,6 +105,7 @@ impl Inputs {
             loader: self.loader.with_overlay(Arc::default(), texts),
             config: Arc::clone(&self.config),
             paths: self.paths.clone(),
+            is_one_stack: self.is_one_stack,
             flags: self.flags.clone(),
             standard_input: Arc::clone(&self.standard_input),
             cache: ParseCache::default(),
@@ -131,6 +139,9 @@ impl Inputs {
             return Err(gathered.nothing_to_read(self, &paths));
         }
         loaded.stack = self.add_others(from_terraform, &gathered, &loaded);
+        if self.is_one_stack && !loaded.stack.undecided.iter().any(|item| item.unread) {
+            args::assignments(&self.flags.variables.0).try_for_each(|(name, _)| gathered.check_variable(name))?;
+        }
 
         if let Some(inferred) = location::infer(&loaded.stack, &loaded.given, &loaded.ambient) {
             loaded.ambient = inferred.ambient.clone();
@@ -167,11 +178,8 @@ impl Inputs {
     }
 
     fn add_others(&self, mut stack: Stack, gathered: &Gathered, loaded: &Loaded) -> Stack {
-        let parameter = |variable: &VariableInput| match variable {
-            VariableInput::Flag { name, value } => Some((name.clone(), value.clone())),
-            VariableInput::File(_) => None,
-        };
-        let variables: Vec<_> = loaded.options.variables.iter().filter_map(parameter).collect();
+        let variables: Vec<_> =
+            args::assignments(&loaded.options.variables).map(|(name, value)| (name.clone(), value.clone())).collect();
         let context =
             eksplain_readers::Context { ambient: &loaded.ambient, variables: &variables, loader: &self.loader };
         stack.extend(eksplain_readers::read(&gathered.others, &context));

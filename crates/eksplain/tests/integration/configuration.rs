@@ -30,6 +30,7 @@ fn faults_in_the_configuration_are_refused_with_their_place() {
         ("[[ignore]]\nrule = \"permission-missing\"", &["gives no reason"]),
         ("[roots.prod]\nstrict = true", &["unknown key `strict`"]),
         ("[roots.prod]\nregion = \"eu-west-1\"", &["prod, which is not a folder"]),
+        ("\"\\n::error::x\" = 1", &["\n:\u{fffd}error"]),
         ("region = ", &["eksplain.toml:1:10"]),
     ] {
         project.write("eksplain.toml", text);
@@ -133,4 +134,19 @@ fn a_file_that_is_no_baseline_is_refused() {
         ran.refused(&[words]);
         assert!(!ran.stderr.contains("hunter2"));
     }
+}
+
+#[test]
+fn an_idle_entry_is_reported_only_by_a_run_that_sees_all_it_could_be_for() {
+    let (project, base_commit) = (Project::empty(), Project::empty());
+    let idle = "[[ignore]]\nrule = \"token-expiry\"\nreason = \"known\"";
+    project.add_broken("infra");
+    project.mend("infra");
+    project.write("eksplain.toml", idle);
+    project.check("infra", 0);
+    assert_eq!(rules(&project.check("--recursive", 1)), ["unused-suppression"]);
+    base_commit.write("eksplain.toml", idle);
+    project.check(&format!("--recursive --config {}", base_commit.path("eksplain.toml").display()), 0);
+    project.write("infra/eksplain.toml", idle);
+    assert_eq!(rules(&project.check("infra", 1)), ["unused-suppression"]);
 }

@@ -39,12 +39,15 @@ fn a_terraform_file_stands_for_its_folder() {
 fn bad_flags_are_refused_with_what_is_expected() {
     let project = Project::broken();
     project.write("cut.json", "{\"Statement\": [\n  {\"Effect\": }");
+    project.write("odd.json", "{\"Statement\": [\n  {\"Effect\": \"deny\", \"Action\": \"*\", \"Resource\": \"*\"}]}");
     project.write("own.toml", "format = 99");
     for (flags, words) in [
         ("--region eu-wset1", "did you mean eu-west-1"),
         ("--region eu-west-1a", "not an AWS region"),
         ("--account 1234", "12 digits"),
         ("--var name", "NAME=VALUE"),
+        ("--var nmae=x", "did you mean `name`?"),
+        ("--scp odd.json", "odd.json:2:4: not a valid policy"),
         ("--var-file none.tfvars", "none.tfvars"),
         ("--controller karpenter", "NAME@VERSION"),
         ("--controller carpenter@1.0.0", "the known controllers are"),

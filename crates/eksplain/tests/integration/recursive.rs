@@ -62,3 +62,15 @@ fn a_run_without_roots_or_with_a_bad_flag_is_refused() {
     project.run("check --recursive notes.txt").refused(&["takes folders"]);
     repository_of_roots().run("check --recursive --var-file none.tfvars").refused(&["none.tfvars"]);
 }
+
+#[test]
+fn one_root_can_accept_a_fault_of_a_shared_module() {
+    let project = repository_of_roots();
+    project.write(
+        "eksplain.toml",
+        "[[ignore]]\nrule = \"permission-missing\"\npath = \"envs/test\"\nreason = \"no nodes\"",
+    );
+    let report = project.check("--recursive", 1);
+    assert_eq!(faults(&report).iter().map(|fault| &fault["root"]).collect::<Vec<_>>(), ["envs/prod"]);
+    project.check("envs/test", 0);
+}

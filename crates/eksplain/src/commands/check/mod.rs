@@ -86,11 +86,12 @@ enum Format {
 pub fn run(args: &Args) -> Outcome {
     let working_dir = std::env::current_dir()?;
     let baseline = args.baseline.as_deref().map(|path| read_baseline(path, &working_dir)).transpose()?;
-    let inputs = Inputs::open(&args.stack, &args.paths)?;
-    let recursive = args.recursive || (inputs.config.recursive && args.paths.is_empty());
+    let mut inputs = Inputs::open(&args.stack, &args.paths)?;
+    let recursive = args.recursive || (args.paths.is_empty() && inputs.config.is_here && inputs.config.recursive);
+    inputs.is_one_stack = !recursive;
     let (mut sections, skipped) = if recursive { stacks::each_root(&inputs)? } else { stacks::as_one(&inputs)? };
 
-    suppress::apply(&inputs, &mut sections, args.paths.is_empty());
+    suppress::apply(&inputs, &mut sections, recursive);
     for finding in sections.iter_mut().flat_map(|section| &mut section.report.findings) {
         let chosen = inputs.config.severities.iter().find(|(rule, _)| *rule == finding.rule);
         finding.severity = chosen.map_or(finding.severity, |&(_, severity)| severity);

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use eksplain_report::{Section, Suppressed, Suppressor};
 use eksplain_source::{Finding, Fix, Origin, Severity, Span};
@@ -26,29 +27,29 @@ enum Reach<'a> {
     Configured(&'a Ignore),
 }
 
-/// `default_paths` says that the command line named no path, so that the run is the one that was configured.
-pub fn apply(inputs: &Inputs, sections: &mut [Section], default_paths: bool) {
+pub fn apply(inputs: &Inputs, sections: &mut [Section], recursive: bool) {
     let (mut suppressions, mut complaints) = from_comments(inputs);
-    let at_base = inputs.loader.display(&inputs.config.base) == ".";
+    let in_view = sees_all_that_is_configured(inputs, recursive);
     suppressions.extend(inputs.config.ignores.iter().map(|ignore| Suppression {
         rule: ignore.rule,
         reach: Reach::Configured(ignore),
         reason: ignore.reason.clone(),
         origin: ignore.origin.clone(),
-        in_view: default_paths && at_base,
+        in_view,
         used: false,
     }));
 
     for section in &mut *sections {
+        let root = section.root.as_deref();
         for finding in std::mem::take(&mut section.report.findings) {
-            match claim(&mut suppressions, inputs, finding.rule, &finding.primary.origin) {
+            match claim(&mut suppressions, inputs, finding.rule, &finding.primary.origin, root) {
                 Some((by, reason)) => section.suppressed.push(Suppressed { finding, by, reason: Some(reason) }),
                 None => section.report.findings.push(finding),
             }
         }
         // What was not read cannot be waved through, and what is undecided may yet need its suppression.
         for item in &section.report.undecided {
-            claim(&mut suppressions, inputs, item.rule, &item.origin);
+            claim(&mut suppressions, inputs, item.rule, &item.origin, root);
         }
     }
 
@@ -74,11 +75,27 @@ pub fn apply(inputs: &Inputs, sections: &mut [Section], default_paths: bool) {
     }
 }
 
+/// A configuration from outside the repository may be that of another commit, whose findings differ.
+fn sees_all_that_is_configured(inputs: &Inputs, recursive: bool) -> bool {
+    let Inputs { config, loader, paths, .. } = inputs;
+    let is_checked = |wanted: &PathBuf| paths.iter().any(|path| loader.display(path) == loader.display(wanted));
+    let covers_paths =
+        if config.paths.is_empty() { is_checked(&config.base) } else { config.paths.iter().all(is_checked) };
+    let is_ours = config.file.as_ref().is_some_and(|file| loader.is_file(Path::new(file)));
+    covers_paths && is_ours && (recursive || !config.recursive)
+}
+
 /// Marks every suppression that matches as used, and gives the first.
-fn claim(all: &mut [Suppression<'_>], inputs: &Inputs, rule: &str, origin: &Origin) -> Option<(Suppressor, String)> {
+fn claim(
+    all: &mut [Suppression<'_>],
+    inputs: &Inputs,
+    rule: &str,
+    origin: &Origin,
+    root: Option<&str>,
+) -> Option<(Suppressor, String)> {
     let mut first = None;
     for suppression in all.iter_mut().filter(|suppression| suppression.rule == rule) {
-        if suppression.reach.includes(origin, inputs) {
+        if suppression.reach.includes(origin, root, inputs) {
             suppression.used = true;
             let by = if let Reach::Comment { .. } = suppression.reach {
                 Suppressor::Comment
@@ -92,15 +109,23 @@ fn claim(all: &mut [Suppression<'_>], inputs: &Inputs, rule: &str, origin: &Orig
 }
 
 impl Reach<'_> {
-    fn includes(&self, origin: &Origin, inputs: &Inputs) -> bool {
+    fn includes(&self, origin: &Origin, root: Option<&str>, inputs: &Inputs) -> bool {
         let place = origin.span.map(|span| (inputs.files().get(span.file), span.range().start));
         match self {
             Self::Comment { path, covers } => {
                 place.is_some_and(|(file, at)| file.path == *path && covers.contains(&at))
             }
             Self::Configured(Ignore { path, address, .. }) => {
+                // The stack's own folder counts too, since its finding may lie in a module that other roots share.
                 let in_path = |patterns| {
-                    place.is_some_and(|(file, _)| inputs.config.matches(patterns, &inputs.loader, &file.path))
+                    let named = inputs
+                        .paths
+                        .iter()
+                        .filter(|_| root.is_none() && inputs.paths.len() == 1)
+                        .map(|path| inputs.loader.display(path));
+                    let mut paths =
+                        place.iter().map(|(file, _)| file.path.clone()).chain(root.map(str::to_owned)).chain(named);
+                    paths.any(|path| inputs.config.matches(patterns, &inputs.loader, &path))
                 };
                 let at_address = |wanted: &String| {
                     let rest = origin.address.as_deref().and_then(|address| address.strip_prefix(wanted));
