@@ -18,11 +18,11 @@ const FILE_NAME: &str = "eksplain.toml";
 #[command(about = None, long_about = None)]
 pub struct ConfigArgs {
     /// Use this configuration, taking the paths in it from the working directory [default: the nearest eksplain.toml]
-    #[arg(long = "config", value_name = "FILE", help_heading = "Files")]
+    #[arg(id = "config", long, value_name = "FILE", help_heading = "Files")]
     file: Option<PathBuf>,
 
     /// Read no eksplain.toml
-    #[arg(long, conflicts_with = "file", help_heading = "Files")]
+    #[arg(long, conflicts_with = "config", help_heading = "Files")]
     no_config: bool,
 }
 

@@ -13,7 +13,7 @@ use crate::outcome::Failure;
 #[derive(Default)]
 struct Outline {
     keeps_state: bool,
-    configures_provider: bool,
+    configures_aws: bool,
     local_modules: Vec<PathBuf>,
 }
 
@@ -61,7 +61,7 @@ impl Inputs {
         let called: HashSet<_> = called.map(|module| self.loader.display(module)).collect();
         for (outline, folder) in terraform {
             let shown = self.loader.display(&folder);
-            let in_library = shown.split('/').any(|step| step == "modules") && !outline.configures_provider;
+            let in_library = shown.split('/').any(|step| step == "modules") && !outline.configures_aws;
             if outline.keeps_state || !(in_library || called.contains(&shown)) {
                 roots.insert(shown, folder);
             } else if !roots.contains_key(&shown) {
@@ -85,7 +85,7 @@ impl Inputs {
                     line.strip_prefix(block).is_some_and(|rest| rest.trim_start().starts_with(['"', '{']))
                 };
                 outline.keeps_state |= opens("backend") || opens("cloud");
-                outline.configures_provider |= opens("provider");
+                outline.configures_aws |= opens("provider") && line.contains("\"aws\"");
                 outline.local_modules.extend(local_sources(line).map(|source| folder.join(source)));
             }
         }

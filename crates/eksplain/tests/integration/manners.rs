@@ -22,7 +22,7 @@ fn a_closed_pipe_ends_quietly_with_the_verdict() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = project.command(args).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(code), &b""[..]), "{args}");
+        assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(code), ""), "{args}");
     }
 }
 
