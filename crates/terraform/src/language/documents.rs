@@ -149,12 +149,22 @@ fn parse_with_holes(text: &Str, origin: &Origin, origins: Origins, parser: Parse
     }
     match parser(text, origins) {
         Ok(parsed) if value.is_known() => Ok(parsed.documents),
+        Ok(parsed) if parsed.documents.iter().any(hides_lines) => Ok(unknown(holes::derived("decoding", &[&value]))),
         Ok(parsed) => Ok(parsed.documents.iter().map(restore_unknowns).collect()),
         // A hole may stand for the very syntax that is missing.
         Err(_) if eksplain_iam::text::holes(text).any(|hole| hole.kind == eksplain_iam::HoleKind::Any) => {
             Ok(unknown(holes::derived("decoding", &[&value])))
         }
         Err(error) => Err(error),
+    }
+}
+
+/// Whether lines that may or may not be there were taken for part of a key or of a one-line value.
+fn hides_lines(node: &Node) -> bool {
+    match &node.value {
+        NodeValue::String(text) => !text.contains('\n') && !holes::is_wholly_open(text) && holes::has_lines(text),
+        NodeValue::List(items) => items.iter().any(hides_lines),
+        _ => node.entries().any(|(key, item)| holes::has_lines(key) || hides_lines(item)),
     }
 }
 

@@ -4,6 +4,8 @@
 pub const SYNTAX_DEPTH: usize = 128;
 /// Expressions under evaluation at once, across references.
 pub const EVALUATION_DEPTH: usize = 400;
+/// The stack that they may take, which an unoptimised build reaches first. Threads have 2 MiB unless told otherwise.
+pub const STACK_BYTES: usize = 1280 << 10;
 /// Levels of lists and maps in one value.
 pub const VALUE_DEPTH: u32 = 128;
 /// A value's size: its strings' bytes, and `ITEM_BYTES` for each item.

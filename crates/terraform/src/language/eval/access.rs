@@ -91,7 +91,9 @@ impl Evaluator<'_> {
             [Value { data: Data::Spread(spread), .. }] => {
                 Ok(Value::unknown(holes::part(&spread.hole, &format!("[{at}]"))))
             }
-            _ if list.open_from.is_some() => Ok(unknown_part(value, &at.into())),
+            _ if !list.is_placed() && (list.open_from.is_some() || at < list.items.len()) => {
+                Ok(unknown_part(value, &at.into()))
+            }
             _ => Err(Invalid::new(format!("there is no item {at} in a list of {}", list.items.len()))),
         }
     }

@@ -22,7 +22,7 @@ use indexmap::IndexMap;
 
 use super::documents::Documents;
 use super::functions::Memory;
-use super::limits::{EVALUATION_DEPTH, ITEM_BYTES, STEPS, VALUE_BYTES, VALUE_DEPTH};
+use super::limits::{EVALUATION_DEPTH, ITEM_BYTES, STACK_BYTES, STEPS, VALUE_BYTES, VALUE_DEPTH};
 use super::load::inputs::{self, Inputs};
 use super::load::{ResourceKey, Sources};
 use super::syntax::Name;
@@ -52,6 +52,8 @@ pub struct Evaluator<'a> {
     /// By message.
     problems: RefCell<IndexMap<String, Undecided>>,
     depth: Cell<usize>,
+    /// The address of the stack at depth 0.
+    stack_start: Cell<usize>,
     steps: Cell<usize>,
     doubt: Cell<Option<Str>>,
 }
@@ -131,6 +133,7 @@ impl<'a> Evaluator<'a> {
             provider_configs: RefCell::default(),
             problems: RefCell::default(),
             depth: Cell::new(0),
+            stack_start: Cell::new(0),
             steps: Cell::new(0),
             doubt: Cell::new(None),
         };
@@ -175,13 +178,22 @@ impl<'a> Evaluator<'a> {
 
     /// Runs one level deeper, unless that passes a limit.
     fn deeper(&self, span: Option<Span>, run: impl FnOnce() -> Outcome) -> Outcome {
-        if self.depth.get() >= EVALUATION_DEPTH || !self.spend(1) {
+        if self.is_too_deep() || !self.spend(1) {
             return Ok(self.exhausted(span));
         }
         self.depth.set(self.depth.get() + 1);
         let outcome = run();
         self.depth.set(self.depth.get() - 1);
         outcome
+    }
+
+    fn is_too_deep(&self) -> bool {
+        let depth = self.depth.get();
+        let here = std::ptr::from_ref(&depth).addr();
+        if depth == 0 {
+            self.stack_start.set(here);
+        }
+        depth >= EVALUATION_DEPTH || here.abs_diff(self.stack_start.get()) > STACK_BYTES
     }
 
     #[cold]

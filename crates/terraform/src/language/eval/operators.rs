@@ -112,6 +112,9 @@ pub fn join(condition: &Value, yes: &Value, no: &Value) -> Value {
     }
     let hole = || holes::derived("a condition", &[condition, yes, no]);
     match (&yes.data, &no.data) {
+        (Data::String(a), Data::String(b)) if a.contains('\n') || b.contains('\n') => {
+            holes::derived(holes::LINES, &[condition, yes, no]).into()
+        }
         (Data::String(_), Data::String(_)) => hole().into(),
         (Data::List(yes), Data::List(no)) => join_lists(condition, yes, no),
         (Data::Map(yes), Data::Map(no)) => join_maps(condition, yes, no, Rest::open(hole())),

@@ -90,7 +90,12 @@ impl Evaluator<'_> {
         self.each(scope, head, &mut |scope, doubt| {
             let Some(doubt) = doubt else { return self.render_nested(scope, body, out) };
             let sample = self.render_apart(scope, body)?;
-            out.push(&holes::derived("for", &[&Value::from(doubt), &sample]), scope.place(head.collection.span), false);
+            let operation = if sample.text()?.contains('\n') { holes::LINES } else { "for" };
+            out.push(
+                &holes::derived(operation, &[&Value::from(doubt), &sample]),
+                scope.place(head.collection.span),
+                false,
+            );
             Ok(())
         })
     }

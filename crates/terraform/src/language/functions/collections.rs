@@ -7,7 +7,9 @@ use super::{Answer, Call, Function, Gives, MANY, Stop, as_list, decided, fits, i
 use crate::language::eval::{is_sensitive, join};
 use crate::language::limits::ITEM_BYTES;
 use crate::language::value::types::Type;
-use crate::language::value::{Bound, Data, List, ListKind, Value, distinct, equal, holes, identical, search};
+use crate::language::value::{
+    Bound, Data, List, ListKind, Str, Value, distinct, equal, holes, identical, is_surely_ascending, search, set_order,
+};
 
 pub(super) fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -17,9 +19,7 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "coalescelist" => (1, MANY, Gives::List, coalescelist),
         "compact" => (1, 1, Gives::List, compact),
         "contains" => (2, 2, Gives::Something, |call| Ok(decided(holds(&*call.list(0)?, &call.arguments[1]))?.into())),
-        "distinct" => (1, 1, Gives::List, |call| {
-            Ok(strings(distinct(as_list(&convert(call, list_of(ListKind::List))?)?.items.clone())))
-        }),
+        "distinct" => (1, 1, Gives::List, without_repeats),
         "element" => (2, 2, Gives::Anything, element),
         "flatten" => (1, 1, Gives::List, flatten),
         "index" => (2, 2, Gives::Something, index),
@@ -58,7 +58,6 @@ fn list_of(kind: ListKind) -> Type {
 fn convert(call: &Call, to: Type) -> Answer {
     let value = call.evaluator.open(&call.arguments[0]);
     let converted = match &value.data {
-        // Lists and sets of no items behave much as null does, and keep the hole's identity.
         Data::Unknown(hole, _) if matches!(to, Type::List(..)) => to.unknown(hole.clone()).at(value.span),
         _ => to.convert(&value)?,
     };
@@ -78,14 +77,33 @@ fn length(call: &Call) -> Answer {
     let least = match &value.data {
         Data::String(text) if has_holes(text) => search::least_length(text),
         Data::String(text) => return Ok(text.graphemes(true).count().into()),
-        Data::List(list) if list.open_from.is_none() => return Ok(list.items.len().into()),
-        Data::List(list) => list.items.iter().filter(|item| !item.is_spread()).count(),
+        Data::List(list) => {
+            let certain: Vec<&Value> = list.items.iter().filter(|item| !item.is_spread()).collect();
+            match list.is_loose && !surely_differ(&certain) {
+                true => 1,
+                false if list.open_from.is_none() => return Ok(certain.len().into()),
+                false => certain.len(),
+            }
+        }
         Data::Map(map) if map.rest.is_none() => return Ok(map.entries.len().into()),
         Data::Map(map) => map.entries.len(),
         Data::Unknown(..) => 0,
         _ => return Err(value.is_not("a string or a collection").into()),
     };
     Ok(Data::Unknown(call.hole(), Bound::Between(u32::try_from(least).unwrap_or(0), u32::MAX)).into())
+}
+
+/// Each pair is compared, so a long list is given up on.
+fn surely_differ(items: &[&Value]) -> bool {
+    const MOST_ITEMS: usize = 100;
+    let differs = |(at, item): (usize, &&Value)| items[..at].iter().all(|other| equal(item, other) == Some(false));
+    items.iter().all(|item| item.is_known()) || (items.len() <= MOST_ITEMS && items.iter().enumerate().all(differs))
+}
+
+fn without_repeats(call: &Call) -> Answer {
+    let items = distinct(as_list(&convert(call, list_of(ListKind::List))?)?.items.clone());
+    let is_loose = !surely_differ(&items.iter().filter(|item| !item.is_spread()).collect::<Vec<_>>());
+    Ok(Value::loose_list(ListKind::List, items, is_loose))
 }
 
 fn all_items(call: &Call) -> Answer<Vec<Value>> {
@@ -159,7 +177,7 @@ fn compact(call: &Call) -> Answer {
     Ok(strings(kept))
 }
 
-fn single_hole(item: &Value) -> Answer<crate::language::value::Str> {
+fn single_hole(item: &Value) -> Answer<Str> {
     let text = item.text()?;
     Ok(if holes::is_wholly_open(&text) { text } else { holes::derived("compact", &[item]) })
 }
@@ -185,7 +203,7 @@ fn holds(list: &List, wanted: &Value) -> Option<bool> {
 
 fn element(call: &Call) -> Answer {
     let (list, at) = (call.sequence(0)?, call.integer(1)?);
-    if list.open_from.is_some() {
+    if !list.is_placed() {
         let is_placed = usize::try_from(at).is_ok_and(|at| at == 0 || at < list.placed().len());
         return Ok(call.evaluator.index(&call.arguments[0], decided(is_placed.then_some(&call.arguments[1]))?)?);
     }
@@ -241,9 +259,7 @@ fn one(call: &Call) -> Answer {
             Ok(join(item, decided(spread.sample.as_ref())?, &Value::NULL))
         }
         [only] => Ok(only.clone()),
-        _ if list.open_from.is_some() || (list.kind == ListKind::Set && !call.arguments[0].is_known()) => {
-            Err(Stop::Unknown)
-        }
+        _ if !list.is_placed() => Err(Stop::Unknown),
         _ => invalid("the list has more than one item"),
     }
 }
@@ -258,23 +274,18 @@ fn slice(call: &Call) -> Answer {
     let (list, start, end) = (call.sequence(0)?, call.size(1)?, call.size(2)?);
     match list.placed().get(start..end) {
         Some(items) => Ok(Value::list(list.kind, items.to_vec())),
-        None if list.open_from.is_some() => Err(Stop::Unknown),
+        None if !list.is_placed() => Err(Stop::Unknown),
         None => invalid("the range is not within the list"),
     }
 }
 
 fn sort(call: &Call) -> Answer {
     let list = call.closed_list(0)?;
-    let mut items = list.items.iter().map(|item| Ok((item.text()?, item))).collect::<Answer<Vec<_>>>()?;
-    items.sort_by(|left, right| left.0.cmp(&right.0));
-    // The order holds when each two neighbours differ before any hole.
-    let is_settled = |left: &str, right: &str| {
-        let (start, other) = (search::known_start(left), search::known_start(right));
-        left == right || !(has_holes(left) && other.starts_with(start) || has_holes(right) && start.starts_with(other))
-    };
-    let is_sorted = items.windows(2).all(|pair| is_settled(&pair[0].0, &pair[1].0));
-    let sorted = items.into_iter().map(|(text, item)| Value::from(text).in_place_of(item));
-    decided(is_sorted.then(|| strings(sorted)))
+    let items = list.items.iter().map(|item| Ok(Value::from(item.text()?).in_place_of(item)));
+    let mut items = items.collect::<Answer<Vec<_>>>()?;
+    items.sort_by(set_order);
+    let is_loose = !is_surely_ascending(&distinct(items.clone()));
+    Ok(Value::loose_list(ListKind::List, items, is_loose))
 }
 
 fn chunklist(call: &Call) -> Answer {

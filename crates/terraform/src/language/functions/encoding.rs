@@ -51,10 +51,28 @@ fn decode(call: &Call, parser: Parser) -> Answer {
     }
     let origin = Origin { span: call.arguments[0].span, address: None };
     match &documents.parse(&text, &origin, parser).map_err(|error| Invalid::new(error.to_string()))?[..] {
-        [] => Ok(Value::NULL),
+        [] if text.contains("---") => Ok(Value::NULL),
+        [] => invalid("the text holds no document"),
+        [only] if call.name == "yamldecode" => Ok(with_terraform_scalars(&Value::from_node(only), &text)),
         [only] => Ok(Value::from_node(only)),
         _ => invalid("the text holds more than one document"),
     }
+}
+
+/// Terraform also reads a bare `y`, `n`, `0x1f` and `2012-10-17` as other than strings. The tree does not say what was
+/// quoted, so a word that the text has in quotes anywhere stays a string.
+fn with_terraform_scalars(value: &Value, source: &str) -> Value {
+    let Data::String(text) = &value.data else { return value.with_items(|item| with_terraform_scalars(item, source)) };
+    let is_date =
+        || text.len() == 10 && text.split('-').map(str::len).eq([4, 2, 2]) && text.parse::<jiff::civil::Date>().is_ok();
+    let scalar: Option<Value> = match &**text {
+        "y" | "Y" => Some(true.into()),
+        "n" | "N" => Some(false.into()),
+        _ if is_date() => Some(format!("{text}T00:00:00Z").into()),
+        _ => text.strip_prefix("0x").and_then(|digits| usize::from_str_radix(digits, 16).ok()).map(Value::from),
+    };
+    let is_bare = |_: &Value| !['"', '\''].iter().any(|quote| source.contains(&format!("{quote}{text}{quote}")));
+    scalar.filter(is_bare).map_or_else(|| value.clone(), |scalar| scalar.in_place_of(value))
 }
 
 /// Decoding knows only tuples and objects.

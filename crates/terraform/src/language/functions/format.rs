@@ -111,7 +111,7 @@ impl Verb<'_> {
         let text = match (self.letter, &value.data) {
             ('v', Data::Null | Data::List(_) | Data::Map(_)) => json_text(value),
             ('v', _) if self.flags.contains('#') => json_text(value),
-            ('v', Data::Number(number)) => return self.pad_number(*number, &shortest(number.abs(), 21)),
+            ('v', Data::Number(number)) => return self.pad_number(*number, &shortest(number.abs(), 6)),
             ('v' | 's', _) => self.cut(&value.text()?)?,
             ('q', _) => json_text(&self.cut(&value.text()?)?.into()),
             ('t', _) => decided(value.flag()?)?.to_string(),
@@ -135,7 +135,7 @@ impl Verb<'_> {
         let digits = match (self.letter.to_ascii_lowercase(), whole(size)) {
             ('f', _) => format!("{size:.precision$}"),
             ('e', _) => with_signed_exponent(&format!("{size:.precision$e}")),
-            ('g', _) if self.precision.is_none() => shortest(size, 21),
+            ('g', _) if self.precision.is_none() => shortest(size, 6),
             ('g', _) => shortest(decided(format!("{size:.*e}", precision.max(1) - 1).parse().ok())?, precision as i32),
             ('d', Some(integer)) => format!("{integer:00$}", self.precision.unwrap_or(0)),
             ('b', Some(integer)) => format!("{integer:b}"),

@@ -115,3 +115,12 @@ pub fn set_order(left: &Value, right: &Value) -> Ordering {
         _ => rank(left).cmp(&rank(right)),
     }
 }
+
+/// Whether items that are in `set_order` stay so, and stay different, whatever fills their holes.
+pub fn is_surely_ascending(items: &[Value]) -> bool {
+    items.windows(2).all(|pair| match (&pair[0].data, &pair[1].data) {
+        (Data::String(left), Data::String(right)) => search::surely_precedes(left, right),
+        (_, Data::Spread(_)) => false,
+        _ => pair.iter().all(Value::is_known),
+    })
+}

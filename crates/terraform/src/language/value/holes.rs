@@ -9,6 +9,8 @@ use super::{Bound, Data, Str, Value};
 
 const VALUE_OF: &str = "the value of ";
 const THROUGH: &str = " (through ";
+/// The operation of a hole that stands for whole lines of a text, and so may hide keys of a document.
+pub const LINES: &str = "lines of text";
 /// A longer path is folded into a digest, so that no loop can grow a name without end.
 const LONGEST_PATH: usize = 240;
 
@@ -84,6 +86,10 @@ pub fn first(value: &Value) -> Option<Hole> {
         }
         _ => None,
     }
+}
+
+pub fn has_lines(spelling: &str) -> bool {
+    text::holes(spelling).any(|hole| hole.name.split_once(THROUGH).is_some_and(|(_, rest)| rest.starts_with(LINES)))
 }
 
 /// Whether a string is one hole and nothing else, and one that anything may fill.

@@ -14,7 +14,7 @@ use eksplain_iam::text::has_holes;
 use eksplain_source::Span;
 
 use super::limits::ITEM_BYTES;
-pub use compare::{distinct, equal, identical};
+pub use compare::{distinct, equal, identical, is_surely_ascending, set_order};
 
 pub type Str = Arc<str>;
 
@@ -80,6 +80,8 @@ pub struct List {
     pub items: Vec<Value>,
     /// The first `Spread`, from which on positions are unknown.
     pub open_from: Option<usize>,
+    /// It was sorted or rid of repeats, and once its holes are filled the items may be fewer or in another order.
+    pub is_loose: bool,
     measure: Measure,
 }
 
@@ -135,9 +137,13 @@ impl Rest {
 }
 
 impl List {
-    /// The items before the first `Spread`.
+    /// The first items, whose positions are known.
     pub fn placed(&self) -> &[Value] {
-        &self.items[..self.open_from.unwrap_or(self.items.len())]
+        if self.is_loose { &[] } else { &self.items[..self.open_from.unwrap_or(self.items.len())] }
+    }
+
+    pub fn is_placed(&self) -> bool {
+        self.placed().len() == self.items.len()
     }
 }
 
@@ -154,13 +160,19 @@ impl Value {
 
     /// A set is sorted, and loses its repeats.
     pub fn list(kind: ListKind, mut items: Vec<Self>) -> Self {
-        if kind == ListKind::Set {
-            items = distinct(items);
-            items.sort_by(compare::set_order);
+        if kind != ListKind::Set {
+            return Self::loose_list(kind, items, false);
         }
+        items = distinct(items);
+        items.sort_by(compare::set_order);
+        let is_loose = !is_surely_ascending(&items);
+        Self::loose_list(kind, items, is_loose)
+    }
+
+    pub fn loose_list(kind: ListKind, items: Vec<Self>, is_loose: bool) -> Self {
         let open_from = items.iter().position(Self::is_spread);
         let measure = Measure::of_all(items.iter().map(Self::measure));
-        Data::List(Rc::new(List { kind, items, open_from, measure })).into()
+        Data::List(Rc::new(List { kind, items, open_from, is_loose, measure })).into()
     }
 
     pub fn map(kind: MapKind, entries: Entries, rest: Option<Rest>) -> Self {
@@ -293,7 +305,10 @@ impl Value {
                     }
                     _ => change(item),
                 });
-                Self::list(list.kind, items.collect::<Result<_, _>>()?)
+                match (list.kind, items.collect::<Result<_, _>>()?) {
+                    (ListKind::Set, items) => Self::list(ListKind::Set, items),
+                    (kind, items) => Self::loose_list(kind, items, list.is_loose),
+                }
             }
             Data::Map(map) => {
                 let entries = map.entries.iter().map(|(key, item)| Ok((key.clone(), change(item)?)));

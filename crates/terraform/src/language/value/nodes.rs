@@ -33,7 +33,11 @@ impl Value {
         let value = match &node.value {
             NodeValue::Null => Self::NULL,
             NodeValue::Bool(flag) => (*flag).into(),
-            NodeValue::Number(text) => number(text).map_or_else(|| text.clone().into(), Self::from),
+            NodeValue::Number(text) => text
+                .parse::<f64>()
+                .ok()
+                .filter(|number| number.is_finite())
+                .map_or_else(|| text.clone().into(), Self::from),
             NodeValue::String(text) => text.clone().into(),
             NodeValue::Unknown(hole) => Self::unknown(hole.clone()),
             NodeValue::List(items) => {
@@ -51,10 +55,4 @@ impl Value {
         };
         Self { data: value.data, span: node.origin.span, address: node.origin.address.clone() }
     }
-}
-
-/// A number as JSON or YAML writes it.
-fn number(text: &str) -> Option<f64> {
-    let in_base = |prefix, base| Some(i64::from_str_radix(text.strip_prefix(prefix)?, base).ok()? as f64);
-    in_base("0x", 16).or_else(|| in_base("0o", 8)).or_else(|| text.parse().ok()).filter(|number| number.is_finite())
 }

@@ -74,6 +74,13 @@ pub fn equal(left: &str, right: &str) -> Option<bool> {
     differ.then_some(false)
 }
 
+/// Whether the first difference between two strings lies outside their holes, and puts `left` first.
+pub fn surely_precedes(left: &str, right: &str) -> bool {
+    let shared: usize = left.chars().zip(right.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum();
+    let is_in_hole = |text| gaps(text).iter().any(|gap| gap.range.contains(&shared));
+    left < right && !is_in_hole(left) && !is_in_hole(right)
+}
+
 pub fn starts_with(text: &str, prefix: &str) -> Option<bool> {
     if text.starts_with(prefix) {
         return Some(true);

@@ -154,7 +154,9 @@ pub fn or_default(given: Value, default: &Value) -> Value {
 /// A tuple as a list or set, or an object as a map.
 fn retyped(collection: &Value, kind: ListKind) -> Value {
     match &collection.data {
-        Data::List(list) if list.kind != kind => Value::list(kind, list.items.clone()),
+        Data::List(list) if list.kind == kind => collection.clone(),
+        Data::List(list) if kind == ListKind::Set => Value::list(kind, list.items.clone()),
+        Data::List(list) => Value::loose_list(kind, list.items.clone(), list.is_loose),
         Data::Map(map) if map.kind != MapKind::Map => Value::map(MapKind::Map, map.entries.clone(), map.rest.clone()),
         _ => collection.clone(),
     }

@@ -1,0 +1,5 @@
+variable "text" {}
+
+output "loud" {
+  value = upper(var.text)
+}
