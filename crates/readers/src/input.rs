@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use eksplain_source::{FileId, Files, Node, Origin, Undecided, parse};
 
-use crate::{account_dump, cloudformation, kubernetes, policy_file, pulumi};
+use crate::{account_dump, cloudformation, eksctl, kubernetes, policy_file, pulumi};
 
 /// Completes "eksplain reads Terraform, ...".
 pub const KINDS_READ: &str = "Pulumi previews, exports and stack settings, CloudFormation templates, Kubernetes \
@@ -163,11 +163,11 @@ fn has_template_syntax(text: &str) -> bool {
 
 fn classify(path: &str, likely: Kind, parsed: parse::Parsed, file: FileId) -> Result<(Kind, Content), Skipped> {
     let first = parsed.documents.first().cloned().unwrap_or_default();
-    let group = |node: &Node, group| node.get("apiVersion").text().is_some_and(|version| version.starts_with(group));
+    let is_flux = first.get("apiVersion").text().is_some_and(|version| version.contains(".fluxcd.io/"));
     if likely == Kind::PulumiSettings {
         return Ok((likely, Content::PulumiSettings(first)));
     }
-    if is_kustomization_name(file_name(path)) && !group(&first, "kustomize.toolkit.fluxcd.io/") {
+    if is_kustomization_name(file_name(path)) && !is_flux {
         return Ok((Kind::Kubernetes, Content::Kustomization(first)));
     }
     if account_dump::is_dump(&first) {
@@ -180,7 +180,7 @@ fn classify(path: &str, likely: Kind, parsed: parse::Parsed, file: FileId) -> Re
     {
         return Ok((Kind::Kubeconfig, Content::Kubeconfig(first)));
     }
-    if parsed.documents.iter().any(|document| group(document, "eksctl.io/")) {
+    if parsed.documents.iter().any(eksctl::is_cluster_config) {
         return Ok((Kind::Eksctl, Content::ClusterConfigs(parsed.documents)));
     }
     if parsed.documents.iter().flat_map(Node::items).any(kubernetes::is_object) {

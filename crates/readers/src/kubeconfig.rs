@@ -6,7 +6,9 @@ use eksplain_source::Node;
 
 use crate::parts::Parts;
 use crate::secrets::is_secret_name;
-use crate::tree::{either, text, unknown};
+use crate::tree::{either, is_on, map_children, text, unknown, with};
+
+const SIGNED_FOR_EKS: &str = "signed for EKS";
 
 /// Adds a client for each context that leads to EKS.
 pub fn read(config: &Node, parts: &mut Parts<'_>) {
@@ -56,12 +58,10 @@ fn named<'a>(config: &'a Node, list: &str, name: &Node) -> Option<&'a Node> {
 fn mark_tokens(config: &Node) -> Node {
     let mark = |_: &str, user: &Node| {
         let is_eks = user.at("user.token").text().is_some_and(|token| token.starts_with("k8s-aws-v1."));
-        Some(crate::tree::with(user, &[SIGNED_FOR_EKS], Node::string(is_eks.to_string(), user.origin.clone())))
+        Some(with(user, &[SIGNED_FOR_EKS], Node::string(is_eks.to_string(), user.origin.clone())))
     };
-    crate::tree::with(config, &["users"], crate::tree::map_children(config.get("users"), mark))
+    with(config, &["users"], map_children(config.get("users"), mark))
 }
-
-const SIGNED_FOR_EKS: &str = "signed for EKS";
 
 fn configure(client: &mut Client, config: &Node, context: &Node, parts: &mut Parts<'_>) {
     let cluster_name = context.at("context.cluster");
@@ -75,7 +75,7 @@ fn configure(client: &mut Client, config: &Node, context: &Node, parts: &mut Par
     let token = either(user.get("token"), user.get("tokenFile"));
     client.token = text(token).map(|_| Token {
         origin: token.origin.clone(),
-        kind: if crate::tree::is_on(entry.get(SIGNED_FOR_EKS)) { TokenKind::Stored } else { TokenKind::Other },
+        kind: if is_on(entry.get(SIGNED_FOR_EKS)) { TokenKind::Stored } else { TokenKind::Other },
         signer: None,
         cluster: None,
         signed_at: None,

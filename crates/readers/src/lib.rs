@@ -49,7 +49,7 @@ pub fn read(inputs: &[Input], context: &Context<'_>) -> Stack {
             Content::Kubeconfig(config) => kubeconfig::read(config, &mut parts),
             Content::Policy(policy) => policy_file::read(input, policy, &mut parts),
             Content::AccountDump(dump) => account_dump::read(dump, &mut parts),
-            Content::Unreadable(undecided) => parts.stack.undecided.push(undecided.clone()),
+            Content::Unreadable(undecided) => parts.not_read(input, undecided),
             _ => {}
         }
     }

@@ -12,7 +12,7 @@ use eksplain_source::{Assumption, Files, Node, Origin, Undecided, Value, parse};
 
 use crate::secrets::Secrets;
 use crate::tree::{located_or, unknown};
-use crate::{Context, kubernetes, placeholders};
+use crate::{Context, Input, Kind, kubernetes, placeholders};
 
 pub struct Parts<'a> {
     pub stack: Stack,
@@ -74,6 +74,20 @@ impl<'a> Parts<'a> {
 
     pub fn unreadable(&mut self, message: &str, needs: &str, origin: &Origin) {
         self.stack.undecided.push(Undecided::unreadable(shown(message), needs, origin.clone()));
+    }
+
+    /// A file that did not parse may hold whatever the others lack.
+    pub fn not_read(&mut self, input: &Input, undecided: &Undecided) {
+        self.stack.undecided.push(undecided.clone());
+        let needs = format!("a readable {}", input.path);
+        if matches!(input.kind(), Kind::CloudFormation | Kind::PulumiState) {
+            self.open_roles(&needs, |role| role.meta.tool != Tool::Live);
+        }
+        if input.kind() != Kind::Kubeconfig {
+            for cluster in &mut self.stack.clusters {
+                cluster.meta.open.get_or_insert_with(|| needs.clone());
+            }
+        }
     }
 
     /// A scalar that the tool insists on. Without it the part is malformed, and the value a hole.

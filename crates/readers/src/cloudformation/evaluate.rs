@@ -182,6 +182,9 @@ impl<'a> Template<'a> {
             ("Fn::ImportValue", [name]) => self.exports.get(&Text::from(name.text()?)).cloned().unwrap_or_else(|| {
                 unknown(format!("the template that exports {}", shown(name.text().unwrap_or_default())), origin)
             }),
+            ("Fn::Length", items) if !items.iter().any(Node::is_unknown) => {
+                Node::string(items.len().to_string(), origin.clone())
+            }
             ("Fn::ToJsonString", _) => {
                 let json = argument.to_json().to_string();
                 self.exhausted(json.len(), origin).unwrap_or_else(|| Node::string(json, origin.clone()))

@@ -6,6 +6,7 @@ mod conditions;
 mod eks;
 mod evaluate;
 mod iam;
+mod loops;
 mod services;
 
 use std::collections::HashMap;
@@ -53,12 +54,14 @@ pub fn declares(template: &Node, name: &str) -> bool {
 }
 
 pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
-    let all: Vec<_> = templates(inputs).collect();
-    let Some((first, _)) = all.first() else { return };
+    let Some((first, _)) = templates(inputs).next() else { return };
     let meta =
         parts.deployer(parts.meta(Tool::CloudFormation, &first.origin), "CloudFormation", Credentials::default());
     let context = parts.context;
     let given = |name: &str| context.variable(name).map(Text::from);
+    let expand = |root| loops::expand(&Template::new(root, &meta.scope, Label::default(), &given, &HashMap::new()));
+    let expanded: Vec<_> = templates(inputs).map(|(input, root)| (input, expand(root))).collect();
+    let all: Vec<_> = expanded.iter().map(|(input, root)| (*input, root)).collect();
     let mut uses = HashMap::<&str, usize>::new();
     all.iter().flat_map(|(_, root)| ids(root)).for_each(|id| *uses.entry(id).or_default() += 1);
     let label = |input: &Input, root| Label {

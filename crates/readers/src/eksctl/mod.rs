@@ -24,10 +24,15 @@ struct Config<'a, 'b> {
     mapped: Vec<Json>,
 }
 
+pub fn is_cluster_config(document: &Node) -> bool {
+    document.get("kind").text() == Some("ClusterConfig")
+        && document.get("apiVersion").text().is_some_and(|version| version.starts_with("eksctl.io/"))
+}
+
 pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
     for input in inputs {
         let Content::ClusterConfigs(documents) = &input.content else { continue };
-        for written in documents.iter().filter(|document| document.get("kind").text() == Some("ClusterConfig")) {
+        for written in documents.iter().filter(|document| is_cluster_config(document)) {
             let region = parts.fill(written.at("metadata.region"), &parts.ambient.scope(None));
             let scope = parts.ambient.scope(text(&region).as_ref().and_then(Text::known));
             parts.learn(&scope);

@@ -13,8 +13,8 @@ use super::roles::{NODE, service_trust};
 use crate::parts::{dns_suffix, named_arn};
 use crate::tree::{is_on, pairs, text};
 
-pub const NODE_POLICIES: [&str; 3] =
-    ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly", "AmazonSSMManagedInstanceCore"];
+pub const NODE_POLICIES: [&str; 3] = ["AmazonEKSWorkerNodePolicy", PULL_POLICY, "AmazonSSMManagedInstanceCore"];
+const PULL_POLICY: &str = "AmazonEC2ContainerRegistryPullOnly";
 pub const CNI_POLICY: &str = "AmazonEKS_CNI_Policy";
 
 impl Config<'_, '_> {
@@ -32,9 +32,13 @@ impl Config<'_, '_> {
         let own_profile = Located::of(iam.get("instanceProfileARN"));
         let mut role = Located::of(iam.get("instanceRoleARN"));
         if role.is_none() && own_profile.is_none() {
-            let mut policies =
-                Vec::from_iter(NODE_POLICIES.into_iter().chain((!self.has_oidc()).then_some(CNI_POLICY)));
-            policies.retain(|_| iam.get(NODE.managed).items().is_empty());
+            let policies = match kind {
+                _ if iam.get(NODE.managed).items().is_empty() => {
+                    Vec::from_iter(NODE_POLICIES.into_iter().chain((!self.has_oidc()).then_some(CNI_POLICY)))
+                }
+                NodeGroupKind::SelfManaged => vec![PULL_POLICY],
+                NodeGroupKind::Managed => vec![],
+            };
             role = Some(self.node_role(&meta, iam, &policies));
         }
         let id = Text::concat(&["eksctl-", &self.cluster.name, "-nodegroup-", &name]);

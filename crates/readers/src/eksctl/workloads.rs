@@ -74,7 +74,10 @@ impl Config<'_, '_> {
     }
 
     pub(super) fn addons(&mut self) {
-        for item in self.body.get("addons").items() {
+        let implied = self
+            .implies_cni_role()
+            .then(|| Node::from_json(&json!({"name": "vpc-cni"}), &self.body.at("iam.withOIDC").origin));
+        for item in self.body.get("addons").items().iter().chain(&implied) {
             let name = self.parts.required(&self.meta(item, "addons"), item, "name").value;
             let meta = self.meta(item, &["add-on ", &name].concat());
             let mut settings = AddonSettings {
@@ -90,6 +93,16 @@ impl Config<'_, '_> {
         }
     }
 
+    /// With OIDC, eksctl takes the CNI's policy off the nodes and gives the CNI a role, unless the file does.
+    fn implies_cni_role(&self) -> bool {
+        let lists = |list, key, name| self.body.at(list).items().iter().any(|item| item.at(key).text() == Some(name));
+        self.has_oidc()
+            && self.cluster.meta.open.is_none()
+            && !is_on(self.body.at("addonsConfig.disableDefaultAddons"))
+            && !lists("addons", "name", "vpc-cni")
+            && !lists("iam.serviceAccounts", "metadata.name", "aws-node")
+    }
+
     /// In eksctl's order: the item's associations, its IRSA settings, default associations, a default IRSA role.
     fn bind_addon(&mut self, meta: &Meta, item: &Node, settings: &mut AddonSettings<'_>) {
         for association in item.get("podIdentityAssociations").items() {
@@ -102,6 +115,8 @@ impl Config<'_, '_> {
         let wants_association = is_on(item.get("useDefaultPodIdentityAssociations"))
             || is_on(self.body.at("addonsConfig.autoApplyPodIdentityAssociations"));
         let trust = self.irsa_trust((&*settings.name == "vpc-cni").then_some("kube-system:aws-node"));
+        let for_ipv6 = Node::from_json(&json!({SERVICE_ACCOUNT.switches: {"IPv6": true}}), &meta.origin);
+        let item = if self.cluster.ipv6 && &*settings.name == "vpc-cni" && !has_own { &for_ipv6 } else { item };
         match recommended {
             _ if !settings.associations.is_empty() => {}
             _ if has_own && !self.has_oidc() => {}

@@ -26,6 +26,10 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
         let Content::Manifests(documents) = &input.content else { continue };
         let has = |mark| input.text.as_ref().is_some_and(|text| text.contains(mark));
         let (has_variables, has_braces) = (has("${"), has("{{"));
+        for partial in documents.iter().filter(|document| !is_object(document) && document.get("metadata").is_map()) {
+            let origin = &partial.get("metadata").origin;
+            parts.unreadable("an object has no apiVersion or no kind", "set both", origin);
+        }
         for body in documents.iter().flat_map(objects_in) {
             let mut body = if has_variables { parts.fill(body, &base.scope) } else { body.clone() };
             if has_braces && !KEEP_BRACES.contains(&kind(&body)) {

@@ -88,10 +88,10 @@ fn default_config(states: &[&State], settings: &[&Settings<'_>], stored: Option<
     }
     let imports = settings.iter().map(|file| file.body.get("environment")).find(|imports| !imports.is_null());
     let is_whole = imports.is_none() && settings.iter().any(|file| file.stack.is_some());
-    if !is_whole && !states.iter().any(|state| state.config.is_map()) {
-        let stored = stored.into_iter().flat_map(Node::entries).map(|(key, value)| (key.to_owned(), value.clone()));
-        entries.splice(0..0, stored);
-    }
+    let is_whole = is_whole || states.iter().any(|state| state.config.is_map());
+    // The region may come from the environment, and then only the state shows it.
+    let stored = stored.into_iter().flat_map(Node::entries).filter(|(key, _)| !is_whole || *key == "region");
+    entries.splice(0..0, stored.map(|(key, value)| (key.to_owned(), value.clone())));
     if imports.is_some() {
         parts.assume(
             "the stack's ESC environments give credentials as environment variables, which every tool inherits",

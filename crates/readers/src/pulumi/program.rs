@@ -86,6 +86,7 @@ impl<'a> Program<'a> {
         let source = |kind| self.source(recorded, path.split('.').next().unwrap_or(path), kind);
         let key = path.rsplit('.').find(|step| step.parse::<usize>().is_err())?;
         Some(match key {
+            _ if path.ends_with("eks.amazonaws.com/role-arn") => source(ROLE)?.arn(),
             "role" | "roles" => source(ROLE)?.name(),
             "roleArn"
             | "nodeRoleArn"
@@ -93,13 +94,12 @@ impl<'a> Program<'a> {
             | "serviceAccountRoleArn"
             | "targetRoleArn"
             | "principalArn"
-            | "granteePrincipal"
-            | "com/role-arn" => source(ROLE)?.arn(),
+            | "granteePrincipal" => source(ROLE)?.arn(),
             "policyArn" | "managedPolicyArns" | "permissionsBoundary" => source(POLICY)?.arn(),
             "keyId" | "targetKeyId" | "keyArn" | "kmsKeyId" | "kmsKeyID" | "kmsMasterKeyId" => source(KEY)?.arn(),
             "clusterName" => source(CLUSTER)?.name(),
             "clusterEndpoint" => source(CLUSTER)?.cluster().endpoint,
-            "url" => Text::concat(&["https://", &source(CLUSTER)?.cluster().issuer]),
+            "url" if path == key => Text::concat(&["https://", &source(CLUSTER)?.cluster().issuer]),
             "queueUrl" => source(QUEUE)?.url(),
             "interruptionQueue" | "interruptionQueueName" => source(QUEUE)?.name(),
             "rule" => source(RULE)?.name(),

@@ -141,3 +141,24 @@ fn cdk_custom_resources_are_read() {
     assert_eq!(stack.objects[0].body.at("metadata.annotations.arn").text(), Some(role.arn.as_str()));
     assert_eq!(stack.releases[0].values.get("name").text(), Some(cluster.name.as_str()));
 }
+
+#[test]
+fn a_loop_is_written_out_once_its_list_is_known() {
+    let template = "
+AWSTemplateFormatVersion: 2010-09-09
+Parameters: {Names: {Type: CommaDelimitedList}}
+Resources:
+  Fn::ForEach::Queues: [N, !Ref Names, {'Queue&{N}': {Type: 'AWS::SQS::Queue', Properties: {QueueName: !Ref N}}}]";
+    let queues = several(&[("t.yaml", template)], &[("Names", "a-1,b")]).stack.queues;
+    let made: Vec<_> =
+        queues.iter().map(|queue| (queue.meta.origin.address.as_deref().unwrap(), &*queue.name)).collect();
+    assert_eq!(made, [("Queuea1", "a-1"), ("Queueb", "b")]);
+    assert_eq!(one(template).undecided(), ["the resources of Fn::ForEach::Queues were not read"]);
+}
+
+#[test]
+fn a_template_that_was_not_read_may_add_to_the_roles_of_another() {
+    let role = "Resources: {R: {Type: 'AWS::IAM::Role', Properties: {AssumeRolePolicyDocument: {}}}}";
+    let stack = several(&[("role.yaml", role), ("policy.yaml", "AWSTemplateFormatVersion: a: b")], &[]).stack;
+    assert_eq!(stack.roles[0].meta.open.as_deref(), Some("a readable policy.yaml"));
+}

@@ -41,3 +41,11 @@ fn an_addon_gets_the_recommended_role_only_where_eksctl_can_bind_it() {
     let stack = addon("addonsConfig: {autoApplyPodIdentityAssociations: true}");
     assert_eq!(stack.pod_identities[0].service_account.as_str(), "ebs-csi-controller-sa");
 }
+
+#[test]
+fn with_oidc_the_cni_policy_moves_from_the_nodes_to_its_own_role() {
+    let read = one(&format!("{HEAD}iam: {{withOIDC: true}}\nmanagedNodeGroups: [{{name: a}}]"));
+    let has_policy = |role: &str| read.attached(role).iter().any(|arn| arn.ends_with("AmazonEKS_CNI_Policy"));
+    assert!(has_policy(read.stack.addons[0].role.as_ref().unwrap()));
+    assert!(!has_policy(read.stack.node_groups[0].role.as_ref().unwrap()));
+}

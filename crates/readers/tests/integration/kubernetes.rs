@@ -113,3 +113,9 @@ fn what_a_kustomization_patches_is_not_judged_unpatched() {
     assert!(read.stack.objects.is_empty());
     assert!(read.stack.undecided[0].needs.contains("kustomize build ."));
 }
+
+#[test]
+fn an_object_without_a_kind_is_undecided() {
+    let read = one(&format!("{ACCOUNT}\n---\napiVersion: v1\nmetadata: {{name: a}}"));
+    assert_eq!(read.undecided(), ["an object has no apiVersion or no kind"]);
+}
