@@ -39,6 +39,9 @@ pub struct SourceArgs {
     pub imposed: bool,
 }
 
+/// The names of the variables with the key id, the secret key and the session token.
+type KeyVariables<'a> = (&'a str, &'a str, Option<&'a str>);
+
 impl SourceArgs {
     /// Whether the flags choose a source, rather than leave that to the environment.
     pub fn choose_source(&self) -> bool {
@@ -111,7 +114,7 @@ impl SourceArgs {
     }
 
     /// Checked here and not by clap, whose message would repeat a secret that was given in place of its name.
-    fn variable_names(&self) -> Result<Option<(&str, &str, Option<&str>)>, Error> {
+    fn variable_names(&self) -> Result<Option<KeyVariables<'_>>, Error> {
         let Some(list) = &self.keys_from_env else { return Ok(None) };
         let is_name = |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let names: Vec<_> = list.split(',').map(str::trim).collect();
