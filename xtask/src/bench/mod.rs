@@ -7,6 +7,7 @@ mod provider;
 mod startup;
 mod table;
 mod token;
+mod why;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,6 +22,7 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "provider", tools: &[tools::PYTHON, tools::TERRAFORM], run: provider::run },
     Benchmark { name: "many-roots", tools: &[], run: many_roots::run },
     Benchmark { name: "large-inputs", tools: &[], run: large_inputs::run },
+    Benchmark { name: "why", tools: &[], run: why::run },
 ];
 
 struct Benchmark {

@@ -13,3 +13,5 @@ mod rules;
 
 #[cfg(all(test, unix, feature = "signing"))]
 mod signing;
+mod can;
+mod why;

@@ -79,11 +79,8 @@ impl Tally<'_> {
         if !SUSPECT.as_ref().is_none_or(|suspect| suspect.is_match(record)) {
             return;
         }
-        let text = plain::plain(record);
-        let signed = signatures::read(&text);
-        if signed.is_none() && !grammar::may_be_denial(&text) {
-            return;
-        }
+        let mut readings = plain::readings(record).map(|text| (signatures::read(&text), text));
+        let Some((signed, text)) = readings.find(|(signed, text)| signed.is_some() || grammar::may_be_denial(text)) else { return };
         for facts in grammar::read(&text) {
             // A denial that is spelt out says more than any phrase around it.
             let is_spelt =

@@ -61,27 +61,34 @@ fn is_border(c: char) -> bool {
     matches!(c, '\u{2500}'..='\u{257f}' | '|' | '>' | '\u{feff}')
 }
 
-/// The record as one line of plain text.
-pub fn plain(record: &[u8]) -> String {
-    let lines: Vec<String> =
-        record.split(|byte| *byte == b'\n').map(|line| without_colours(after_prefix(line).1)).collect();
-    let lines: Vec<&str> = lines.iter().map(|line| line.trim_end_matches('\r')).collect();
-    let width = |line: &str| line.chars().count();
+/// The record as one line of plain text. Where its lines may have been cut in mid-word there are two readings, the
+/// likelier first.
+pub fn readings(record: &[u8]) -> impl Iterator<Item = String> {
+    let lines: Vec<String> = record.split(|byte| *byte == b'\n').map(|line| without_colours(line.strip_suffix(b"\r").unwrap_or(line))).collect();
     let widest = lines.iter().map(|line| width(line)).max().unwrap_or(0);
-    // A terminal breaks every long line at the same column, wherever in a word that falls.
-    let at_column = (40..=400).contains(&widest)
-        && (lines.iter().filter(|line| width(line) == widest).count() > 1 || widest % 20 == 0);
-    let mut joined = String::with_capacity(record.len());
+    let count = |widths: std::ops::Range<usize>| lines.iter().filter(|line| widths.contains(&width(line))).count();
+    // A terminal breaks every long line at the same column, while wrapping at spaces leaves a ragged edge.
+    let (full, ragged) = (count(widest..widest + 1), count(widest.saturating_sub(10)..widest));
+    let is_cut = (40..=400).contains(&widest) && count(1..widest + 1) > 1 && full >= ragged && (full > 1 || widest % 20 == 0);
+    is_cut.then_some(Some(widest)).into_iter().chain([None]).map(move |column| unescaped(&joined(&lines, column)))
+}
+
+fn width(line: &str) -> usize {
+    line.chars().count()
+}
+
+fn joined(lines: &[String], column: Option<usize>) -> String {
+    let mut joined = String::new();
     let mut previous: Option<&str> = None;
     for line in lines {
-        let text = line.strip_prefix(is_border).map_or(line, |boxed| boxed.strip_prefix(' ').unwrap_or(boxed));
-        let glued =
-            previous.is_some_and(|previous| is_mid_word(previous, text, at_column && width(previous) == widest));
+        let text = &line[line.len() - after_prefix(line.as_bytes()).1.len()..];
+        let text = text.strip_prefix(is_border).map_or(text, |boxed| boxed.strip_prefix(' ').unwrap_or(boxed));
+        let glued = previous.is_some_and(|previous| is_mid_word(previous, text, column.is_some_and(|column| width(previous) == column)));
         joined.push_str(if glued { "" } else { " " });
         joined.push_str(text.trim_end_matches(|c| matches!(c, '\u{2500}'..='\u{257f}')));
         previous = Some(line);
     }
-    unescaped(&joined)
+    joined
 }
 
 fn is_mid_word(line: &str, next: &str, at_column: bool) -> bool {
