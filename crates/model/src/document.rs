@@ -1,5 +1,7 @@
 //! A policy document with the places of its parts.
 
+use eksplain_iam::PolicyError;
+use eksplain_iam::policy::PathStep;
 use eksplain_source::{Node, Origin, Value};
 
 #[derive(Clone, Debug)]
@@ -20,6 +22,19 @@ impl Document {
 
     pub fn origin(&self) -> &Origin {
         &self.node.origin
+    }
+
+    /// The innermost place on the error's path that the document can show.
+    pub fn place_of(&self, error: &PolicyError) -> Origin {
+        let (mut node, mut origin) = (&self.node, self.origin().clone());
+        for step in &error.path {
+            node = match step {
+                PathStep::Key(key) => node.get(key),
+                PathStep::Index(index) => node.items().get(*index).unwrap_or(node),
+            };
+            origin = node.origin.or(&origin);
+        }
+        origin
     }
 
     pub fn statement(&self, index: usize) -> &Node {

@@ -14,7 +14,6 @@ use super::roots::code_lines;
 use super::walk::is_terraform_file;
 use super::{Inputs, Skipped, is_standard_input};
 use crate::outcome::Failure;
-use crate::spelling::suggest;
 
 /// Fewer files than this are read faster than threads start.
 const WORTH_THREADS: usize = 32;
@@ -29,10 +28,8 @@ pub struct Gathered {
     pub skipped: Vec<Skipped>,
     /// Met while walking, and recognised only once it is known what Terraform reads itself.
     found: Vec<Found>,
-    /// The text of the Terraform roots' own files.
-    root_sources: Vec<String>,
-    /// A plan or state is among the inputs, and declares variables that are not in `root_sources`.
-    has_plan: bool,
+    /// The paths that the Terraform roots pass to `file` and `templatefile`, after their last interpolation.
+    file_arguments: Vec<String>,
     /// Roots and modules below a folder that has no Terraform of its own.
     unchecked: Vec<String>,
     seen: HashSet<String>,
@@ -89,9 +86,11 @@ impl Gathered {
         let walked = inputs.walk(folder)?;
         if !beside_terraform {
             self.unchecked.extend(walked.other_stacks.iter().map(|path| inputs.loader.display(path)));
-        } else {
+        } else if !walked.files.is_empty() {
             let sources = inputs.loader.list(folder)?.into_iter().filter(|entry| is_terraform_file(&entry.name));
-            self.root_sources.extend(sources.filter_map(|entry| inputs.loader.text(&entry.path).ok()));
+            for text in sources.filter_map(|entry| inputs.loader.text(&entry.path).ok()) {
+                self.file_arguments.extend(code_lines(&text).flat_map(file_arguments).map(str::to_owned));
+            }
         }
         self.found.extend(walked.files.into_iter().map(|path| Found { path, beside_terraform }));
         self.skipped.extend(walked.skipped);
@@ -101,7 +100,6 @@ impl Gathered {
 
     fn add_file(&mut self, inputs: &Inputs, path: &Path, shown: &str, bytes: Vec<u8>) -> Result<(), Failure> {
         if terraform::is_zip(&bytes) {
-            self.has_plan = true;
             self.terraform.push(terraform::Input::saved_plan(path, &bytes, &inputs.loader).map_err(Failure::new)?);
             if companion_folder(path).is_some() {
                 self.add_files_in(inputs, folder_of(path), true)?;
@@ -118,7 +116,6 @@ impl Gathered {
                 Failure::with_remedy(what, "write it again with `terraform show -json` or `terraform state pull`")
             })?;
             if let Some(input) = terraform::Input::json(shown, &json, inputs.files()) {
-                self.has_plan = true;
                 self.terraform.push(input.map_err(Failure::new)?);
                 return Ok(());
             }
@@ -136,11 +133,10 @@ impl Gathered {
         let mut found = std::mem::take(&mut self.found);
         found.retain(|file| self.seen.insert(inputs.loader.display(&file.path)));
 
-        let file_calls: Vec<_> = self.root_lines().filter(|line| line.contains("file(")).collect();
         let recognise = |file: &Found| {
-            if file.beside_terraform
-                && (applied.contains(&inputs.loader.display(&file.path)) || file.is_named_in(&file_calls))
-            {
+            // A file that only a switched-off resource reads is named but not applied, and must not count either.
+            let is_named = || self.file_arguments.iter().any(|argument| file.path.ends_with(argument));
+            if file.beside_terraform && (applied.contains(&inputs.loader.display(&file.path)) || is_named()) {
                 return Recognised::Skipped(inputs.skipped(&file.path, "the Terraform reads it itself"));
             }
             file.recognise(inputs)
@@ -161,29 +157,6 @@ impl Gathered {
             let unchecked = Undecided::unreadable(message, "a run on that folder, or --recursive", Origin::default());
             self.undecided.push(Undecided { unread: false, ..unchecked });
         }
-    }
-
-    fn root_lines(&self) -> impl Iterator<Item = &str> {
-        self.root_sources.iter().flat_map(|text| code_lines(text))
-    }
-
-    /// Refuses a `--var` that no input has a use for, as Terraform does, since a typo would check another stack.
-    pub fn check_variable(&self, name: &str) -> Result<(), Failure> {
-        let declared = self.root_lines().filter_map(|line| {
-            let label = line.strip_prefix("variable")?.strip_prefix([' ', '\t', '"'])?;
-            label.trim_start_matches([' ', '\t', '"']).split(['"', ' ', '{']).next()
-        });
-        let declared: Vec<_> = declared.collect();
-        let in_json = |text: &String| text.trim_start().starts_with('{') && text.contains(&format!("\"{name}\""));
-        let is_used = self.has_plan
-            || declared.contains(&name)
-            || self.root_sources.iter().any(in_json)
-            || readers::declares_variable(&self.others, name);
-        if is_used {
-            return Ok(());
-        }
-        let remedy = suggest(name, declared, "remove it, or add the input that it is for");
-        Err(Failure::with_remedy(format!("--var sets `{name}`, which no input declares"), remedy))
     }
 
     fn unchecked_message(&self) -> Option<String> {
@@ -209,13 +182,6 @@ impl Gathered {
 }
 
 impl Found {
-    /// Also true for a file that only a switched-off resource reads, which must not count as applied.
-    fn is_named_in(&self, file_calls: &[&str]) -> bool {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let mentions = [format!("/{name}\""), format!("\"{name}\"")];
-        file_calls.iter().any(|line| mentions.iter().any(|mention| line.contains(mention)))
-    }
-
     fn recognise(&self, inputs: &Inputs) -> Recognised {
         let skip = |reason: &dyn std::fmt::Display| Recognised::Skipped(inputs.skipped(&self.path, reason));
         let is_yaml = self.path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
@@ -251,6 +217,15 @@ pub fn companion_folder(path: &Path) -> Option<PathBuf> {
         std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && terraform::is_zip(&start)
     };
     (is_terraform_file(name) || is_plan()).then(|| folder_of(path).to_owned())
+}
+
+/// `manifests/a.yaml` for `file("${path.module}/manifests/a.yaml")`.
+fn file_arguments(line: &str) -> impl Iterator<Item = &str> {
+    line.split("file(").skip(1).filter_map(|call| {
+        let (path, _) = call.trim_start().strip_prefix('"')?.split_once('"')?;
+        let tail = path.rsplit('}').next()?.trim_start_matches("./").trim_start_matches('/');
+        (!tail.is_empty()).then_some(tail)
+    })
 }
 
 fn folder_of(file: &Path) -> &Path {

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use eksplain_iam::Policy;
-use eksplain_iam::policy::PathStep;
 use eksplain_model::catalogue::Catalogue;
 use eksplain_model::{Document, Given, Located};
-use eksplain_source::{Files, Loader, Origin, Span};
+use eksplain_source::{Loader, Origin, Span};
 
 use super::Facts;
 use crate::outcome::Failure;
@@ -46,25 +45,10 @@ fn policy(path: &Path, loader: &Loader) -> Result<Document, Failure> {
     let shown = loader.display(path);
     let document = eksplain_readers::policy_file(&shown, &loader.text(path)?, loader.files())
         .map_err(|error| Failure::with_remedy(&error, error.remedy))?;
-    parse_policy(&document, loader.files()).map(|_| document)
-}
-
-/// Points at the line of a malformed policy.
-fn parse_policy(document: &Document, files: &Files) -> Result<Policy, Failure> {
-    Policy::parse(&document.node.to_json()).map_err(|error| {
-        let mut span = document.origin().span;
-        let mut node = &document.node;
-        for step in &error.path {
-            node = match step {
-                PathStep::Key(key) => node.get(key),
-                PathStep::Index(index) => node.items().get(*index).unwrap_or(node),
-            };
-            span = node.origin.span.or(span);
-        }
-        let what = format!("not a valid policy: {}", error.message);
-        match span {
-            Some(span) => Failure::at(files, span, what, "correct it, as IAM would refuse it too"),
-            None => Failure::new(what),
-        }
+    let Err(error) = Policy::parse(&document.node.to_json()) else { return Ok(document) };
+    let (what, remedy) = (format!("not a valid policy: {}", error.message), "correct it, as IAM would refuse it too");
+    Err(match document.place_of(&error).span {
+        Some(span) => Failure::at(loader.files(), span, what, remedy),
+        None => Failure::with_remedy(format!("{shown}: {what}"), remedy),
     })
 }

@@ -23,6 +23,7 @@ pub use walk::Skipped;
 
 use crate::config::{Config, Root};
 use crate::outcome::Failure;
+use crate::spelling::suggest;
 use gather::Gathered;
 
 const STANDARD_INPUT: &str = "-";
@@ -139,9 +140,7 @@ impl Inputs {
             return Err(gathered.nothing_to_read(self, &paths));
         }
         loaded.stack = self.add_others(from_terraform, &gathered, &loaded);
-        if self.is_one_stack && !loaded.stack.undecided.iter().any(|item| item.unread) {
-            args::assignments(&self.flags.variables.0).try_for_each(|(name, _)| gathered.check_variable(name))?;
-        }
+        self.refuse_unused_variables(&loaded, &gathered)?;
 
         if let Some(inferred) = location::infer(&loaded.stack, &loaded.given, &loaded.ambient) {
             loaded.ambient = inferred.ambient.clone();
@@ -167,6 +166,24 @@ impl Inputs {
         facts.override_with(Facts { workspace, ..Facts::default() });
         facts.override_with(self.flags.clone());
         facts
+    }
+
+    /// As Terraform does, since a mistyped name would check another stack than the one meant.
+    fn refuse_unused_variables(&self, loaded: &Loaded, gathered: &Gathered) -> Result<(), Failure> {
+        let all_read = loaded.stack.undecided.iter().all(|item| !item.unread);
+        let given = args::assignments(&self.flags.variables.0).map(|(name, _)| name.as_str());
+        let mut left = given.filter(|name| !eksplain_readers::declares_variable(&gathered.others, name)).peekable();
+        if !self.is_one_stack || !all_read || left.peek().is_none() {
+            return Ok(());
+        }
+        let declared =
+            if loaded.terraform.is_empty() { Some(Vec::new()) } else { self.sources(loaded).variable_names() };
+        let Some(declared) = declared else { return Ok(()) };
+        let declared = || declared.iter().map(|name| &**name);
+        left.find(|name| declared().all(|known| known != *name)).map_or(Ok(()), |name| {
+            let remedy = suggest(name, declared(), "remove it, or add the input that it is for");
+            Err(Failure::with_remedy(format!("--var sets `{name}`, which no input declares"), remedy))
+        })
     }
 
     fn read_terraform(&self, loaded: &Loaded) -> Result<Stack, Failure> {

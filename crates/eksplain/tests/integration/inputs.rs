@@ -113,6 +113,7 @@ fn manifests_are_read_from_plain_subfolders_and_standard_input() {
     let piped = Ran::of(&mut project.command("check . - --format json"), &breaking).json(1);
     assert_eq!(rules(&piped), ["permission-missing"]);
     project.write("manifests/nodes/class.yml", breaking);
+    project.write("namesake.tf", "locals {\n  other = file(\"${path.module}/elsewhere/class.yml\")\n}\n");
     assert_eq!(rules(&project.check("", 1)), ["permission-missing"]);
 }
 

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use eksplain_iam::diff::{Side, with_placeholders};
-use eksplain_iam::policy::PathStep;
-use eksplain_iam::{Policy, PolicyError};
-use eksplain_model::{Document, Role};
+use eksplain_iam::Policy;
+use eksplain_model::Role;
 use eksplain_rules::Context;
 use eksplain_rules::access::Access;
 use eksplain_source::{Files, Loader, Origin, decode, read_limited};
@@ -53,7 +52,7 @@ fn file(argument: &str) -> Result<Policy, Failure> {
     let document = eksplain_readers::policy_file(name, &text, &files)
         .map_err(|error| refuse(&error.origin, error.message, error.remedy))?;
     Policy::parse(&open_placeholders(document.node.to_json())).map_err(|error| {
-        refuse(&place(&document, &error), error.to_string(), "IAM would refuse this policy; correct it")
+        refuse(&document.place_of(&error), error.to_string(), "IAM would refuse this policy; correct it")
     })
 }
 
@@ -66,19 +65,6 @@ fn open_placeholders(json: Value) -> Value {
         }
         other => other,
     }
-}
-
-/// The innermost place on the error's path that the document can show.
-fn place(document: &Document, error: &PolicyError) -> Origin {
-    let (mut node, mut origin) = (&document.node, document.origin().clone());
-    for step in &error.path {
-        node = match step {
-            PathStep::Key(key) => node.get(key),
-            PathStep::Index(index) => node.items().get(*index).unwrap_or(node),
-        };
-        origin = node.origin.or(&origin);
-    }
-    origin
 }
 
 fn role_in(path: &str, name: &str, args: &StackArgs) -> Result<Side, Failure> {
