@@ -6,6 +6,8 @@ use eksplain_iam::{Hole, HoleKind, text};
 use eksplain_model::{Fault, Meta, Remedy};
 use eksplain_source::{Assumption, Chain, Origin, Report, Severity, Snippet, Undecided, Verified};
 
+use crate::wording::brief;
+
 #[derive(Clone, Debug, Default)]
 pub struct Checked {
     /// Errors first.
@@ -76,7 +78,9 @@ impl Checked {
 
     /// Spells out the holes in all wording, drops repeats, and puts the worst first.
     pub(crate) fn finish(mut self) -> Self {
-        self.wording().filter(|words| text::has_holes(words)).for_each(|words| *words = text::shown(words));
+        self.wording().for_each(|words| *words = brief(&text::shown(words)));
+        let snippets = self.faults.iter_mut().flat_map(|fault| &mut fault.remedies).filter_map(|remedy| remedy.fix.snippet.as_mut());
+        snippets.for_each(|snippet| snippet.code = text::shown(&snippet.code));
         keep_first(&mut self.faults, |Fault { finding, .. }| {
             (finding.rule, finding.message.clone(), finding.primary.origin.span)
         });
@@ -89,9 +93,7 @@ impl Checked {
 
     fn wording(&mut self) -> impl Iterator<Item = &mut String> {
         let faults = self.faults.iter_mut().flat_map(|Fault { finding, remedies }| {
-            let fixes = remedies.iter_mut().flat_map(|remedy| {
-                [&mut remedy.fix.text].into_iter().chain(remedy.fix.snippet.as_mut().map(|snippet| &mut snippet.code))
-            });
+            let fixes = remedies.iter_mut().map(|remedy| &mut remedy.fix.text);
             let related = finding.related.iter_mut().map(|label| &mut label.text);
             [&mut finding.message, &mut finding.primary.text]
                 .into_iter()

@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use eksplain_iam::Truth;
+use eksplain_iam::{Text, Truth};
+use eksplain_model::Scope;
 use eksplain_source::Verdict;
 
 /// `a`, `a and b`, `a, b and c`.
@@ -28,4 +29,20 @@ pub fn verdict(truth: &Truth) -> Verdict {
         Truth::No => Verdict::Broken,
         Truth::Unknown(_) => Verdict::Undecided,
     }
+}
+
+pub fn account(account: &Text) -> String {
+    match account.first_hole() {
+        None => format!("account {account}"),
+        Some(_) if *account == Scope::default().account => "the stack's own account".to_owned(),
+        Some(hole) => hole.name,
+    }
+}
+
+/// Spells the commonest holes briefly, for prose: a `name_prefix` ends in `*`, and a variable is `<var.name>`.
+pub fn brief(shown: &str) -> String {
+    let mut parts = shown.split("<the suffix of ");
+    let start = parts.next().unwrap_or_default().to_owned();
+    let starred = parts.fold(start, |text, part| text + "*" + part.split_once('>').map_or(part, |(_, rest)| rest));
+    starred.replace("<the value of ", "<")
 }

@@ -6,9 +6,9 @@ use eksplain_source::{CallRow, Chain, Finding, Link, Origin, Severity, Verdict};
 use serde_json::json;
 
 use crate::analysis::identity::OTHER_ACCOUNT;
-use crate::analysis::kms::{Call, Caller, KeyUse, Purpose, bystanders, key_uses, owner_statements, remedies};
+use crate::analysis::kms::{Call, Caller, Gaps, KeyUse, Purpose, bystanders, gaps, key_uses, owner_statements, remedies};
 use crate::checked::needs;
-use crate::wording::{count, list, verdict};
+use crate::wording::{account, count, list, verdict};
 use crate::{Checked, Context};
 
 pub const NAME: &str = "kms-key-access";
@@ -101,46 +101,11 @@ fn fault(stack: &Stack, key_use: &KeyUse<'_>, denied: &[&Call]) -> Fault {
     let foreign = key.is_foreign_to(stack, &key_use.account()).is_yes();
     let who =
         if key_use.purpose == Purpose::Grant { "the deployer".to_owned() } else { format!("role {}", access.name()) };
-    let whose = if foreign { format!(" of account {}", key.account) } else { String::new() };
+    let whose = if foreign && key.arn.known().is_none() { format!(" of {}", account(&key.account)) } else { String::new() };
     let message = format!("{}: {who} may not use key {}{whose}", consequence(key_use, certain), key.name);
-
-    let lacking =
-        |layer| list(denied.iter().filter(|call| call.answer.lacking.contains(&layer)).map(|call| call.action));
-    let key_place = key
-        .policy
-        .as_ref()
-        .map(|policy| policy.origin.clone())
-        .unwrap_or_default()
-        .or(&key.part.map(|key| key.meta.origin.clone()).unwrap_or_default());
-    let mut labels: Vec<(Origin, String)> = vec![];
-    for call in denied.iter().filter(|call| call.answer.decision == Decision::ExplicitDeny).take(1) {
-        labels.extend(
-            call.answer.deciding.first().map(|&at| (access.origin(at), format!("this denies {}", call.action))),
-        );
-    }
-    let own_side = match key_use.caller {
-        Caller::AutoScaling if foreign => {
-            (key_use.named.origin.clone(), format!("{} holds no grant of", access.name()))
-        }
-        Caller::AutoScaling => (key_place.clone(), format!("the key policy does not name {} for", access.name())),
-        _ => (access.place(), "this role's own policies do not allow".to_owned()),
-    };
-    let boundary = access.boundary.as_ref().map(|sheet| sheet.origin.clone()).unwrap_or_default();
-    let sides = [
-        (Layer::Resource, (key_place, "the key policy does not allow it".to_owned())),
-        (Layer::Identity, own_side),
-        (Layer::Boundary, (boundary, "the role's boundary does not allow".to_owned())),
-    ];
-    for (layer, (origin, words)) in sides {
-        let actions = lacking(layer);
-        labels.extend((!actions.is_empty()).then(|| (origin, format!("{words} {actions}"))));
-    }
-    labels.retain(|(origin, _)| *origin != Origin::default());
-    let (place, label) = if labels.is_empty() {
-        (key_use.meta.origin.clone(), "this needs the key".to_owned())
-    } else {
-        labels.remove(0)
-    };
+    let gaps = gaps(stack, key_use, denied);
+    let mut labels = culprits(key_use, denied, gaps.as_ref()).into_iter().filter(|(origin, _)| *origin != Origin::default());
+    let (place, label) = labels.next().unwrap_or_else(|| (key_use.meta.origin.clone(), "this needs the key".to_owned()));
     let fault = Fault::from(Finding::new(
         NAME,
         if certain { Severity::Error } else { Severity::Warning },
@@ -148,7 +113,7 @@ fn fault(stack: &Stack, key_use: &KeyUse<'_>, denied: &[&Call]) -> Fault {
         &place,
         label,
     ));
-    let mut fault = labels.into_iter().fold(fault, |fault, (origin, text)| fault.related(&origin, text));
+    let mut fault = labels.fold(fault, |fault, (origin, text)| fault.related(&origin, text));
     fault = fault
         .related(&key_use.named.origin, role_of_key(key_use))
         .note(true_caller(key_use))
@@ -157,12 +122,31 @@ fn fault(stack: &Stack, key_use: &KeyUse<'_>, denied: &[&Call]) -> Fault {
     if foreign && key.account.equals(&key_use.account()) != Truth::No {
         fault = fault.note(format!("assumed: {OTHER_ACCOUNT}"));
     }
-    fault.remedies = remedies(stack, key_use, denied);
+    fault.remedies = remedies(stack, key_use, gaps.as_ref());
     if fault.remedies.is_empty() {
         fault.advice("no further Allow helps: change the Deny, the boundary or the SCP that stops it")
     } else {
         fault
     }
+}
+
+/// The places to change, each with what is wrong there.
+fn culprits(key_use: &KeyUse<'_>, denied: &[&Call], gaps: Option<&Gaps>) -> Vec<(Origin, String)> {
+    let KeyUse { access, key, .. } = key_use;
+    if let Some(gaps) = gaps {
+        let of_key = key.part.map(|key| key.meta.origin.clone()).unwrap_or_default();
+        let of_policy = key.policy.as_ref().map_or_else(|| of_key.clone(), |policy| policy.origin.or(&of_key));
+        let sides = [(of_policy, "the key policy does not give it", &gaps.owner), (access.place(), "this role's own policies do not allow", &gaps.own)];
+        let lacking = sides.into_iter().filter(|(_, _, actions)| !actions.is_empty());
+        return lacking.map(|(origin, words, actions)| (origin, format!("{words} {}", list(actions)))).collect();
+    }
+    let limit = |call: &&Call| {
+        let deny = call.answer.deciding.first().map(|&at| (access.origin(at), format!("this denies {}", call.action)));
+        let layer = call.answer.lacking.iter().find(|layer| matches!(layer, Layer::Boundary | Layer::Scp(_)));
+        deny.or_else(|| Some((access.layer(*layer?).first()?.origin.clone(), format!("this {} does not allow {}", layer?, call.action))))
+    };
+    let ungranted = || (key_use.named.origin.clone(), format!("{} holds no grant of this key for {}", access.name(), list(denied.iter().map(|call| call.action))));
+    vec![denied.iter().find_map(limit).unwrap_or_else(ungranted)]
 }
 
 fn role_of_key(key_use: &KeyUse<'_>) -> &'static str {
@@ -208,7 +192,7 @@ fn conclude(stack: &Stack, key_use: &KeyUse<'_>, calls: &[Call], out: &mut Check
     if let Some(unseen) = key.unseen() {
         let actions: Vec<&str> = calls.iter().map(|call| call.action).collect();
         let lead = if needs.contains(&unseen) { needs } else { format!("{needs}; and {unseen}") };
-        needs = format!("{lead}\nits owner must allow this: {}", json!(owner_statements(stack, key_use, &actions)));
+        needs = format!("{lead}. Its owner must allow this: {}", json!(owner_statements(stack, key_use, &actions)));
     }
     out.undecide(
         NAME,

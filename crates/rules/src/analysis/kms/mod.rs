@@ -9,7 +9,7 @@ pub use bystanders::bystanders;
 use eksplain_iam::{Answer, Fact, Hole, HoleKind, Request, Text};
 use eksplain_model::{Grant, Located, Meta};
 pub use key::KeyView;
-pub use remedies::{owner_statements, remedies};
+pub use remedies::{Gaps, gaps, owner_statements, remedies};
 pub use uses::key_uses;
 
 use crate::access::Access;

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::{CREATE_GRANT, Call, Caller, KeyUse, Purpose};
 use crate::access::{Access, Sheet};
-use crate::wording::{count, pretty};
+use crate::wording::{account, count, pretty};
 
 /// What AWS's guide gives the Auto Scaling role in a grant.
 const GRANTED: [&str; 8] = [
@@ -57,38 +57,51 @@ pub fn owner_statements(stack: &Stack, key_use: &KeyUse<'_>, actions: &[&str]) -
             json!({ "Effect": "Allow", "Principal": { "AWS": root(key_use).as_str() }, "Action": MANAGING_GRANTS, "Resource": "*" }),
         ];
     }
+    // Another owner cannot write a name that only this stack will know.
+    let is_nameable = key_use.key.part.is_some() || key_use.access.name().known().is_some();
     let is_named = key_use.purpose != Purpose::Grant
-        && (key_use.access.role.is_some() || matches!(key_use.caller, Caller::AutoScaling));
+        && ((key_use.access.role.is_some() && is_nameable) || matches!(key_use.caller, Caller::AutoScaling));
     statements(key_use, actions, &head(&if is_named { key_use.access.arn().clone() } else { root(key_use) }))
 }
 
-pub fn remedies(stack: &Stack, key_use: &KeyUse<'_>, denied: &[&Call]) -> Vec<Remedy> {
+fn own_statements(key_use: &KeyUse<'_>, actions: &[&str]) -> Vec<Json> {
+    statements(key_use, actions, &json!({ "Resource": key_use.key.arn.as_str() }))
+}
+
+/// The denied actions that the caller's own policies, and the key's, must add.
+#[derive(Default)]
+pub struct Gaps {
+    pub own: Vec<&'static str>,
+    pub owner: Vec<&'static str>,
+}
+
+/// Absent when a Deny or a limit from above stands in the way, or when only a grant helps.
+pub fn gaps(stack: &Stack, key_use: &KeyUse<'_>, denied: &[&Call]) -> Option<Gaps> {
+    let takes_policies = matches!(key_use.caller, Caller::Controller);
+    let mut gaps = Gaps::default();
+    for call in denied {
+        let (own, owner) = (own_statements(key_use, &[call.action]), owner_statements(stack, key_use, &[call.action]));
+        let cures = |&(ours, theirs): &(bool, bool)| {
+            let access = mended(key_use, if ours { &own } else { &[] }, if theirs { &owner } else { &[] });
+            (takes_policies || !ours) && !access.ask(&call.request).allowed().is_no()
+        };
+        let (ours, theirs) = [(true, false), (false, true), (true, true)].into_iter().find(cures)?;
+        gaps.own.extend(ours.then_some(call.action));
+        gaps.owner.extend(theirs.then_some(call.action));
+    }
+    Some(gaps)
+}
+
+pub fn remedies(stack: &Stack, key_use: &KeyUse<'_>, gaps: Option<&Gaps>) -> Vec<Remedy> {
     let key = &key_use.key;
     if needs_grant(stack, key_use) {
         return grant(stack, key_use).unwrap_or_default();
     }
-    let mut own_actions: Vec<&str> = vec![];
-    let mut owner_actions: Vec<&str> = vec![];
-    let own = |actions: &[&str]| statements(key_use, actions, &json!({ "Resource": key.arn.as_str() }));
-    let owner = |actions: &[&str]| owner_statements(stack, key_use, actions);
-    let takes_policies = matches!(key_use.caller, Caller::Controller);
-    for call in denied {
-        let action = [call.action];
-        let sides = [(true, false), (false, true), (true, true)].into_iter().filter(|sides| takes_policies || !sides.0);
-        let mut cures = sides.filter(|&(ours, theirs)| {
-            let access = mended(
-                key_use,
-                &if ours { own(&action) } else { vec![] },
-                &if theirs { owner(&action) } else { vec![] },
-            );
-            !access.ask(&call.request).allowed().is_no()
-        });
-        // A Deny or a limit from above stands in the way, which no Allow cures.
-        let Some((ours, theirs)) = cures.next() else { return vec![] };
-        own_actions.extend(ours.then_some(call.action));
-        owner_actions.extend((theirs || key.policy.is_none()).then_some(call.action));
-    }
-    let (own, owner) = (own(&own_actions), owner(&owner_actions));
+    let Some(gaps) = gaps else { return vec![] };
+    // A policy out of view may lack any of them.
+    let all: Vec<&str> = key_use.calls().iter().map(|call| call.action).collect();
+    let own = own_statements(key_use, &gaps.own);
+    let owner = owner_statements(stack, key_use, if key.policy.is_none() { &all } else { &gaps.owner });
     let calls = key_use.calls_of(&mended(key_use, &own, &owner));
     let checked = calls
         .iter()
@@ -98,16 +111,16 @@ pub fn remedies(stack: &Stack, key_use: &KeyUse<'_>, denied: &[&Call]) -> Vec<Re
     let mut remedies = vec![];
     if !own.is_empty() {
         let text =
-            format!("in account {}, add this to the policies of role {}", key_use.account(), key_use.access.name());
+            format!("in {}, add this to the policies of role {}", account(&key_use.account()), key_use.access.name());
         let tool = key_use.access.role.map(|role| role.meta.tool).unwrap_or_default();
         let change = Change::AllowRole { role: key_use.access.arn().clone(), statements: own.clone() };
         remedies.push(Remedy::change(text, tool, change).snippet("json", pretty(&json!(own))));
     }
     if !owner.is_empty() {
         let text = format!(
-            "{}in account {}, the policy of key {} must hold this",
+            "{}in {}, the policy of key {} must hold this",
             if both { "and " } else { "" },
-            key.account,
+            account(&key.account),
             key.name
         );
         remedies.push(on_key(key_use, text, owner));
@@ -154,13 +167,13 @@ fn grant(stack: &Stack, key_use: &KeyUse<'_>) -> Option<Vec<Remedy>> {
         GRANTED.join(" ")
     );
     let text = format!(
-        "in account {}, grant the key to {} (checked: then all its calls are allowed)",
-        key_use.account(),
+        "in {}, grant the key to {} (checked: then all its calls are allowed)",
+        account(&key_use.account()),
         key_use.access.name()
     );
     let change = Change::AddGrant { key: key.arn.clone(), grantee, operations: GRANTED.to_vec() };
     let owner =
-        format!("and in account {}, the policy of key {} must let that account manage grants", key.account, key.name);
+        format!("and in {}, the policy of key {} must let that account manage grants", account(&key.account), key.name);
     Some(vec![
         Remedy::change(text, key_use.meta.tool, change).snippet("sh", command),
         on_key(key_use, owner, owner_statements(stack, key_use, &[])),
