@@ -64,7 +64,7 @@ pub fn exchanges<'a>(context: &'a Context<'a>) -> impl Iterator<Item = Exchange<
             workload,
             account,
             annotation,
-            role: context.stack.role(annotation),
+            role: context.role(annotation),
             cluster: context.stack.cluster(&workload.cluster),
             subject: subject(account),
             audience: account.audience.as_ref().map_or_else(|| AUDIENCE.into(), |audience| audience.value.clone()),

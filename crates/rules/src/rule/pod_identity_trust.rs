@@ -60,7 +60,7 @@ impl Hop<'_> {
         let Self { context, association, pods } = self;
         let (name, who) = (last_segment(reference), caller.name());
         let question = format!("whether role {name} trusts {who} for {pods}");
-        let Some((role, trust)) = context.stack.role(reference).and_then(|role| Some((role, trust_of(role)?))) else {
+        let Some((role, trust)) = context.role(reference).and_then(|role| Some((role, trust_of(role)?))) else {
             let needs = format!("the trust policy of {}: add its code or a snapshot to the paths", reference.value);
             out.undecide(NAME, question, needs, &reference.origin.or(&association.meta.origin));
             return false;
