@@ -3,6 +3,7 @@
 
 mod configuration;
 mod docs;
+mod generate;
 mod inputs;
 mod languages;
 mod manners;

@@ -9,6 +9,9 @@ use eksplain_model::workload::unnamed_cluster;
 
 use crate::access::Access;
 
+/// Condition keys that end in a cluster's name.
+const CLUSTER_TAGS: [&str; 2] = ["Tag/kubernetes.io/cluster/", "Tag/k8s.io/cluster-autoscaler/"];
+
 fn only<'a>(values: impl Iterator<Item = &'a str>) -> Option<Text> {
     let named: BTreeSet<_> =
         values.filter(|value| !value.is_empty() && !glob::has_wildcards(value) && !value.contains("${")).collect();
@@ -31,7 +34,9 @@ pub fn complete(facts: &mut Facts, access: &Access<'_>, alone: bool) -> Vec<Stri
             .filter_map(|arn| Arn::parse(arn.text()))
     };
     let keys = allows().flat_map(|statement| &statement.conditions).map(|condition| condition.key.as_str());
-    let tagged = keys.filter_map(|key| Some(key.split_once("Tag/kubernetes.io/cluster/")?.1));
+    let tagged = keys
+        .filter_map(|key| CLUSTER_TAGS.iter().find_map(|tag| Some(key.split_once(tag)?.1)))
+        .filter(|name| *name != "enabled");
     let clusters = arns().filter(|arn| arn.service == "eks").filter_map(|arn| arn.resource.strip_prefix("cluster/"));
     let unknown = Scope::default();
     let placed = |field: Option<Text>| field.filter(|_| alone);

@@ -5,7 +5,7 @@
 
 use eksplain_iam::policy::Test;
 use eksplain_iam::{Answer, Arn, Condition, Effect, Fact, Hole, HoleKind, Request, Statement, Text, data, glob, text};
-use eksplain_model::catalogue::{Controller, Need, is_free};
+use eksplain_model::catalogue::{Controller, Need, NeedTag, is_free};
 use eksplain_model::last_segment;
 
 use crate::access::Access;
@@ -56,6 +56,13 @@ fn open_key<'a>(controller: &Controller, need: &Need, key: &'a Text) -> Option<O
     let hole = more_tags.clone()?;
     let is_users = need.resource_tags.is_empty() && !stem.ends_with("requesttag") && !tag.contains("Tag/");
     (is_users || !is_reserved(controller, tag)).then(|| Open { key, optional: is_free(&hole), hole })
+}
+
+/// Whether the key is that of a tag which is surely set, to a value of the user's choice.
+fn has_free_value(need: &Need, key: &str) -> bool {
+    let named = |tag: &&NeedTag| key.split_once("Tag/").is_some_and(|(_, name)| name == tag.key.as_str());
+    let mut tags = need.request_tags.iter().chain(&need.resource_tags).filter(named);
+    tags.next().and_then(|tag| text::sole_hole(&tag.value)).is_some_and(|hole| is_free(&hole))
 }
 
 /// One text that a pattern matches.
@@ -115,7 +122,8 @@ fn choose(request: &mut Request, key: &Text, fact: Fact) {
     let tag =
         key.split_once('/').filter(|(stem, _)| stem.eq_ignore_ascii_case("aws:RequestTag") && fact != Fact::Absent);
     if let (Some((_, tag)), Some(Fact::Values(keys))) = (tag, request.context.get("aws:TagKeys").cloned()) {
-        request.context.set_all("aws:TagKeys", keys.into_iter().chain([tag.into()]));
+        let others = keys.into_iter().filter(|other| **other != *tag);
+        request.context.set_all("aws:TagKeys", others.chain([tag.into()]));
     }
     request.context.set_fact(key, fact);
 }
@@ -130,7 +138,10 @@ fn choices(access: &Access<'_>, need: &Need, plain: &Request, open: &[Open<'_>])
         for condition in &statement.conditions {
             let is_choice =
                 |open: &Open<'_>| *open.key == condition.key && (open.optional || !open.key.contains("Tag/"));
-            if let Some(fact) = satisfying(condition).filter(|_| open.iter().any(is_choice)) {
+            let may_be = |fact: &Fact| {
+                open.iter().any(is_choice) || (*fact != Fact::Absent && has_free_value(need, &condition.key))
+            };
+            if let Some(fact) = satisfying(condition).filter(may_be) {
                 choose(&mut fitted, &condition.key, fact);
             }
         }
@@ -149,13 +160,7 @@ fn choices(access: &Access<'_>, need: &Need, plain: &Request, open: &[Open<'_>])
 /// The request that is allowed, or else one that may be, or else the one that comes nearest.
 pub fn best(access: &Access<'_>, controller: &Controller, need: &Need, known: &[(Text, Vec<Text>)]) -> Tried {
     let mut context = eksplain_iam::Context::default();
-    // A tag whose value is the user's choice is as open as one that the catalogue does not list.
-    let is_chosen = |(key, values): &&(Text, Vec<Text>)| {
-        key.split_once("ResourceTag/").is_some_and(|(_, tag)| !is_reserved(controller, tag))
-            && need.more_resource_tags.is_some()
-            && values.iter().any(|value| text::sole_hole(value).is_some_and(|hole| is_free(&hole)))
-    };
-    for (key, values) in known.iter().filter(|entry| !is_chosen(entry)) {
+    for (key, values) in known {
         context.set_all(key, values.iter().map(|value| plain_resource(access, value)));
     }
     let tested = statements(access)

@@ -1,0 +1,10 @@
+provider "aws" {
+  region = "us-gov-west-1"
+}
+
+module "karpenter" {
+  source = "../../modules/karpenter"
+
+  chart_version = "0.35.4"
+  settings      = { isolatedVPC = false }
+}

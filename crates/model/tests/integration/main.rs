@@ -1,0 +1,5 @@
+//! The catalogue's data, and the workloads that are found in a stack.
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic as tests do")]
+
+mod catalogue;
+mod workloads;
