@@ -93,7 +93,8 @@ impl Cache {
         let mut options = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options.create(true).append(true).open(self.folder.join(format!("{}.lock", key.0))).ok()?;
+        let file =
+            options.create(true).write(true).truncate(false).open(self.folder.join(format!("{}.lock", key.0))).ok()?;
         let started = Instant::now();
         loop {
             match file.try_lock() {
