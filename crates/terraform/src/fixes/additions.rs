@@ -24,7 +24,7 @@ pub fn cluster_named<'a>(sites: &[Site<'a>], name: &str) -> Option<Resource<'a>>
 fn beside(sites: &[Site], resource: Option<Resource>, write: impl Fn(&Site, &Writer) -> Vec<String>) -> Draft {
     let address = resource.map(Resource::address).unwrap_or_default();
     let mut draft = Draft::default();
-    for site in Site::around(sites, &address) {
+    for site in Site::around(sites, &address).into_iter().filter(|site| !site.is_shared(sites)) {
         let writer = Writer::new(site);
         let alternatives = write(site, &writer);
         draft.code = draft.code.or_else(|| Some(writer.snippet(alternatives.first()?)));

@@ -10,7 +10,36 @@ use super::site::Site;
 use super::writer::Writer;
 
 pub fn patches(sites: &[Site], old: &Located, new: &Text) -> Vec<Vec<Edit>> {
-    [in_text(sites, old, new), in_argument(sites, old, new)].into_iter().flatten().collect()
+    let in_place = [in_text(sites, old, new), in_argument(sites, old, new)];
+    in_place.into_iter().flatten().chain(in_module_calls(sites, old, new).into_iter().map(|edit| vec![edit])).collect()
+}
+
+/// A module builds the value from its arguments, so each place where they spell the word that differs is a candidate.
+fn in_module_calls(sites: &[Site], old: &Located, new: &Text) -> Vec<Edit> {
+    let [_, (was, becomes)] = differences(old, new);
+    let [was, becomes] = [was, becomes].map(|words| words.trim_end_matches([':', '/']));
+    let Some(root) = sites.first().and_then(|site| site.root).filter(|_| !was.is_empty() && !text::has_holes(becomes))
+    else {
+        return vec![];
+    };
+    let address = old.origin.address.as_deref().unwrap_or_default();
+    let calls = root
+        .evaluator
+        .module_calls()
+        .into_iter()
+        .rev()
+        .filter(|call| address.starts_with(&format!("{}.", call.address())));
+    let arguments =
+        calls.filter_map(|call| call.block()).flat_map(|block| block.arguments).filter(|it| &*it.name != "source");
+    let mut edits = vec![];
+    for stretch in arguments.filter_map(|argument| Stretch::of_hcl(root.loader.files(), argument.value)) {
+        let text = stretch.text();
+        let is_whole =
+            |at: &usize| text[..*at].ends_with(['"', ':', '/']) && text[at + was.len()..].starts_with(['"', ':', '/']);
+        let places = text.match_indices(was).map(|(at, _)| at).filter(is_whole);
+        edits.extend(places.map(|at| stretch.splice(at..at + was.len(), &hcl::escape(becomes))));
+    }
+    edits
 }
 
 /// Changes the part that differs, in a literal, a template or a YAML file.
@@ -52,7 +81,7 @@ fn is_in_heredoc(stretch: &Stretch) -> bool {
 }
 
 /// The words in which two values differ: first with the separators around them, then alone.
-fn differences<'t>(old: &'t str, new: &'t str) -> Vec<(&'t str, &'t str)> {
+fn differences<'t>(old: &'t str, new: &'t str) -> [(&'t str, &'t str); 2] {
     let words = |text: &'t str| text.split_inclusive([':', '/']).collect::<Vec<_>>();
     let (before, after) = (words(old), words(new));
     let same_start = before.iter().zip(&after).take_while(|(left, right)| left == right).count();
@@ -61,7 +90,7 @@ fn differences<'t>(old: &'t str, new: &'t str) -> Vec<(&'t str, &'t str)> {
     let length = |words: &[&str]| words.iter().map(|word| word.len()).sum::<usize>();
     let end = length(&before[before.len() - same_end..]);
     let starts = [same_start.saturating_sub(1), same_start].map(|kept| length(&before[..kept]));
-    starts.iter().map(|&start| (&old[start..old.len() - end], &new[start..new.len() - end])).collect()
+    starts.map(|start| (&old[start..old.len() - end], &new[start..new.len() - end]))
 }
 
 /// Rewrites the argument of a resource that has the old value, whatever expression gave it.

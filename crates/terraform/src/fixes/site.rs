@@ -82,8 +82,7 @@ impl<'a> Site<'a> {
 
     /// The site whose files lie beside this one.
     pub fn beside<'s>(sites: &'s [Self], stretch: &Stretch) -> Option<&'s Self> {
-        let folder = |site: &Self| Some(Stretch::of(site.files()?, site.blocks().next()?.whole)?.folder().to_owned());
-        sites.iter().find(|site| folder(site).as_deref() == Some(stretch.folder()))
+        sites.iter().find(|site| site.folder().as_deref() == Some(stretch.folder()))
     }
 
     /// The first resource of these types, in any module, that fits. What the stack makes goes before what it looks up.
@@ -94,6 +93,16 @@ impl<'a> Site<'a> {
 
     pub fn files(&self) -> Option<&'a Files> {
         Some(self.root?.loader.files())
+    }
+
+    /// Whether its files also serve another instance, which would get whatever is added to them.
+    pub fn is_shared(&self, sites: &[Self]) -> bool {
+        let folder = self.folder();
+        sites.iter().any(|other| other.prefix != self.prefix && other.folder() == folder)
+    }
+
+    fn folder(&self) -> Option<String> {
+        Some(Stretch::of(self.files()?, self.blocks().next()?.whole)?.folder().to_owned())
     }
 
     pub fn is_root(&self) -> bool {
@@ -125,18 +134,11 @@ impl<'a> Site<'a> {
     /// Whether a block of the module has this label, even one with no instance.
     fn is_taken(&self, kind: &str, label: &str) -> bool {
         let header = format!("\"{kind}\" \"{label}\"");
-        let in_text = self.files().into_iter().flat_map(|files| {
-            let folder = self.anchor("").and_then(|span| Some(Stretch::of(files, span)?.folder().to_owned()));
-            files
-                .all()
-                .into_iter()
-                .filter(move |(_, file)| Some(file.path.rsplit_once('/').map_or("", |it| it.0)) == folder.as_deref())
-        });
-        in_text.into_iter().any(|(_, file)| file.text.as_deref().is_some_and(|text| text.contains(&header)))
-            || self
-                .resources
-                .iter()
-                .any(|resource| without_keys(&resource.address()).ends_with(&format!("{kind}.{label}")))
+        let folder = self.folder();
+        let files = self.files().map(Files::all).unwrap_or_default().into_iter().map(|(_, file)| file);
+        let mut own = files.filter(|file| Some(file.path.rsplit_once('/').map_or("", |it| it.0)) == folder.as_deref());
+        own.any(|file| file.text.as_deref().is_some_and(|text| text.contains(&header)))
+            || self.resources.iter().any(|it| without_keys(&it.address()).ends_with(&format!("{kind}.{label}")))
     }
 
     pub fn free_label(&self, kinds: &[&str], wanted: &str, given_out: &HashSet<String>) -> String {
@@ -168,7 +170,7 @@ impl<'a> Site<'a> {
     }
 
     fn root_providers(&self) -> Vec<Provider<'a>> {
-        let Some(root) = self.root.filter(|_| self.call.is_none()) else { return vec![] };
+        let Some(root) = self.root else { return vec![] };
         let blocks = root.evaluator.root_provider_blocks().into_iter();
         blocks
             .map(|block| Provider { world: root.world, form: ProviderForm::Source(block) })
@@ -182,7 +184,7 @@ impl<'a> Site<'a> {
         let plain = self.resources.iter().find(|it| it.kind().starts_with("aws_") && self.provider_of(**it).is_none());
         let default = self.root_providers().into_iter().find(|provider| provider.label() == "aws");
         let session =
-            default.or(plain.map(|it| it.provider())).map_or_else(|| world.ambient_session(), |it| world.session(it));
+            plain.map(|it| it.provider()).or(default).map_or_else(|| world.ambient_session(), |it| world.session(it));
         Some(session.scope)
     }
 
@@ -210,7 +212,10 @@ impl<'a> Site<'a> {
             {
                 gather(&mut names, &call.variable(&variable), format!("var.{variable}"), 1);
             }
-            self.root_providers().into_iter().for_each(|provider| self.gather_settings(&mut names, provider));
+            self.root_providers()
+                .into_iter()
+                .filter(|_| self.is_root())
+                .for_each(|provider| self.gather_settings(&mut names, provider));
             names
         })
     }

@@ -28,7 +28,15 @@ pub fn flips(root: Root, change: &Change) -> Vec<Edit> {
     let resources = root.resources(|kind| kinds.contains(&kind));
     let target = resources.into_iter().find(|it| it.is_managed() && same_thing(&it.text(attribute), wanted));
     let calls = target.and_then(|target| target.instance()).map(|instance| instance.module_calls()).unwrap_or_default();
-    let switches = calls.into_iter().flat_map(|call| call.variable_names().into_iter().map(move |name| (call, name)));
+    // A call that has several instances would widen them all.
+    let places: Vec<_> = root.evaluator.module_calls().iter().filter_map(|call| Some(call.block()?.whole)).collect();
+    let is_single = |call: &ModuleCall| {
+        call.block().is_some_and(|block| places.iter().filter(|it| **it == block.whole).count() == 1)
+    };
+    let switches = calls
+        .into_iter()
+        .filter(is_single)
+        .flat_map(|call| call.variable_names().into_iter().map(move |name| (call, name)));
     let off = switches.filter(|(call, name)| is_topical(name) && call.variable(name).value == Value::Bool(false));
     off.filter_map(|(call, name)| turn_on(root, call, &name)).collect()
 }
