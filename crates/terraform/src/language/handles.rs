@@ -350,8 +350,9 @@ pub struct ArgumentSpans {
 }
 
 impl BlockSpans {
+    /// A block that is written as JSON has no header apart from its span, and cannot take a patch in native syntax.
     fn in_module(module: &Module, block: &Block) -> Option<Self> {
-        module.anchor.is_none().then(|| Self::of(block))
+        (module.anchor.is_none() && block.header != block.span).then(|| Self::of(block))
     }
 
     fn of(block: &Block) -> Self {

@@ -13,6 +13,8 @@ pub const VALUE_BYTES: usize = 32 << 20;
 pub const ITEM_BYTES: usize = 32;
 /// Expressions evaluated, and items built, for one root module.
 pub const STEPS: usize = 10_000_000;
+/// Passing on this much of a value that exists already counts as a step.
+pub const PASSED_BYTES: usize = 2048;
 pub const MODULE_DEPTH: usize = 32;
 /// Instances of one `count` or `for_each`.
 pub const REPETITIONS: usize = 10_000;

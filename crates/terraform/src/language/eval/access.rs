@@ -34,7 +34,7 @@ impl Evaluator<'_> {
         Ok(match &value.data {
             Data::Map(map) => map.entries.get(key).cloned().or_else(|| self.uncertain_entry(value, map, key)),
             Data::Unknown(hole, _) => Some(Value::unknown(holes::entry(hole, key))),
-            Data::Lazy(_) if has_holes(key) => Some(unknown_part(value, &key.clone().into())),
+            Data::Lazy(_) if has_holes(key) => Some(self.unknown_part(value, &key.clone().into())),
             Data::Lazy(Lazy::Resource(id)) => Some(self.resource_attribute(*id, key)),
             Data::Lazy(Lazy::Module(id)) => self.module_output(&self.module(*id), key),
             _ => return Err(value.is_not("an object")),
@@ -43,12 +43,12 @@ impl Evaluator<'_> {
 
     fn uncertain_entry(&self, value: &Value, map: &Map, key: &Str) -> Option<Value> {
         let may_be = |other: &Str| search::equal(key, other) != Some(false);
-        let unknown = || {
+        let unknown = || self.unknown_part(value, &key.clone().into());
+        if map.keys_have_holes || has_holes(key) {
             self.spend(map.entries.len());
-            unknown_part(value, &key.clone().into())
-        };
-        if (map.keys_have_holes || has_holes(key)) && map.entries.keys().any(may_be) {
-            return Some(unknown());
+            if map.entries.keys().any(may_be) {
+                return Some(unknown());
+            }
         }
         let rest = map.rest.as_ref()?;
         if rest.candidates.is_empty() {
@@ -76,7 +76,7 @@ impl Evaluator<'_> {
                         at.ok_or_else(|| Invalid::new("an index must be a whole number, 0 or more"))?,
                     )
                 }
-                None => Ok(self.sample(list, false).unwrap_or_else(|| unknown_part(value, index))),
+                None => Ok(self.sample(list, false).unwrap_or_else(|| self.unknown_part(value, index))),
             },
             (Data::Unknown(hole, _), Data::Number(at)) => Ok(Value::unknown(holes::part(hole, &format!("[{at}]")))),
             _ => self.attribute_of(value, &index.text()?),
@@ -92,10 +92,15 @@ impl Evaluator<'_> {
                 Ok(Value::unknown(holes::part(&spread.hole, &format!("[{at}]"))))
             }
             _ if !list.is_placed() && (list.open_from.is_some() || at < list.items.len()) => {
-                Ok(unknown_part(value, &at.into()))
+                Ok(self.unknown_part(value, &at.into()))
             }
             _ => Err(Invalid::new(format!("there is no item {at} in a list of {}", list.items.len()))),
         }
+    }
+
+    fn unknown_part(&self, collection: &Value, key: &Value) -> Value {
+        self.spend_on(collection);
+        Value::unknown(holes::derived("a part", &[key, collection]))
     }
 
     /// The item of a list that has either none or that one. An uncertain instance stands for any index.
@@ -148,8 +153,4 @@ impl Evaluator<'_> {
             })
         })
     }
-}
-
-fn unknown_part(collection: &Value, key: &Value) -> Value {
-    Value::unknown(holes::derived("a part", &[key, collection]))
 }

@@ -30,7 +30,10 @@ impl Evaluator<'_> {
             Kind::For(each) => self.for_expression(scope, each, place),
         });
         match outcome {
-            Ok(value) => Ok(value.or_at(place)),
+            Ok(value) => {
+                self.spend_on(&value);
+                Ok(value.or_at(place))
+            }
             Err(invalid) => Err(Invalid { span: invalid.span.or(Some(expression.span)), ..invalid }),
         }
     }

@@ -22,7 +22,7 @@ use indexmap::IndexMap;
 
 use super::documents::Documents;
 use super::functions::Memory;
-use super::limits::{EVALUATION_DEPTH, ITEM_BYTES, STACK_BYTES, STEPS, VALUE_BYTES, VALUE_DEPTH};
+use super::limits::{EVALUATION_DEPTH, ITEM_BYTES, PASSED_BYTES, STACK_BYTES, STEPS, VALUE_BYTES, VALUE_DEPTH};
 use super::load::inputs::{self, Inputs};
 use super::load::{ResourceKey, Sources};
 use super::syntax::Name;
@@ -174,6 +174,12 @@ impl<'a> Evaluator<'a> {
     pub(super) fn spend(&self, steps: usize) -> bool {
         self.steps.set(self.steps.get().saturating_add(steps));
         self.steps.get() <= STEPS
+    }
+
+    /// Whoever gets a large value may walk all of it, however cheaply it was made.
+    fn spend_on(&self, value: &Value) {
+        let bytes = if let Data::String(text) = &value.data { text.len() } else { value.measure().bytes };
+        self.spend(bytes / PASSED_BYTES);
     }
 
     /// Runs one level deeper, unless that passes a limit.

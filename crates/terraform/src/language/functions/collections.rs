@@ -18,7 +18,7 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "coalesce" => (1, MANY, Gives::Something, coalesce),
         "coalescelist" => (1, MANY, Gives::List, coalescelist),
         "compact" => (1, 1, Gives::List, compact),
-        "contains" => (2, 2, Gives::Something, |call| Ok(decided(holds(&*call.list(0)?, &call.arguments[1]))?.into())),
+        "contains" => (2, 2, Gives::Something, contains),
         "distinct" => (1, 1, Gives::List, without_repeats),
         "element" => (2, 2, Gives::Anything, element),
         "flatten" => (1, 1, Gives::List, flatten),
@@ -180,6 +180,15 @@ fn compact(call: &Call) -> Answer {
 fn single_hole(item: &Value) -> Answer<Str> {
     let text = item.text()?;
     Ok(if holes::is_wholly_open(&text) { text } else { holes::derived("compact", &[item]) })
+}
+
+fn contains(call: &Call) -> Answer {
+    let wanted = &call.arguments[1];
+    if wanted.is_null() {
+        invalid("the value is null")
+    } else {
+        decided(holds(&*call.list(0)?, wanted)).map(Value::from)
+    }
 }
 
 /// Whether a list holds a value.

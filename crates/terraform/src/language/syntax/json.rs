@@ -59,9 +59,15 @@ impl Reader {
         for object in node.items() {
             if labels.len() == wanted {
                 let span = self.span(object);
-                let header = Span { end: span.end.min(span.start.saturating_add(1)), ..span };
+
                 let body = self.body(name, object);
-                into.blocks.push(Arc::new(Block { name: name.into(), labels: labels.to_vec(), body, header, span }));
+                into.blocks.push(Arc::new(Block {
+                    name: name.into(),
+                    labels: labels.to_vec(),
+                    body,
+                    header: span,
+                    span,
+                }));
                 continue;
             }
             for (label, inner) in object.entries().filter(|(label, _)| *label != "//") {

@@ -126,7 +126,7 @@ EOT
     [concat(["a"], [], [1]), concat([[1]], [[2]]), can(concat(toset(["a"]))), can(concat(["a"], null))],
     [coalesce("", null, "a"), coalesce(null, 1), coalesce(1, "a"), coalesce(null, [], ["a"]), can(coalesce("", null)), coalesce(null, false)],
     [coalescelist([], ["a"]), can(coalescelist([], [])), compact(["a", "", null, 1]), distinct(["b", "a", "b"]), distinct([1, "1"])],
-    [contains(["a"], "a"), contains([1], "1"), contains(toset(["a"]), "b"), contains([], "a"), index(["a", "b"], "b"), can(index([], 1))],
+    [contains(["a"], "a"), contains([1], "1"), contains(toset(["a"]), "b"), contains([], "a"), can(contains([], null)), index(["a", "b"], "b"), can(index([], 1))],
     [element(["a", "b"], 3), element(["a", "b"], -1), can(element([], 0)), one([]), one(["a"]), one(toset([1, 1])), can(one([1, 2]))],
     [flatten([[1, [2]], [], toset([3]), { a = [4] }, null]), reverse([1, "a"]), slice([1, 2, 3], 1, 3), slice([1], 1, 1), can(slice([1], 0, 2))],
     [sort(["b", "B", 10, 9]), chunklist([1, 2, 3], 2), chunklist([1, 2], 0), chunklist([], 2), matchkeys(["a", "b", "c"], [1, 2, 1], [1])],
