@@ -19,6 +19,9 @@ pub struct Element {
 
 type Elements = Result<Vec<Element>, Invalid>;
 
+/// Takes the element's doubt.
+type LoopBody<'b> = &'b mut dyn FnMut(Scope, Option<Str>) -> Result<(), Invalid>;
+
 /// One instance of a block, as `count` or `for_each` makes it.
 pub struct Repetition {
     /// What the address has after the name: `[0]`, `["a"]` or nothing.
@@ -90,12 +93,7 @@ pub fn instance_ids(value: &Value) -> Vec<usize> {
 
 impl Evaluator<'_> {
     /// Runs `body` for each element, with the loop's names bound and the element's doubt.
-    pub(super) fn each(
-        &self,
-        scope: Scope,
-        head: &Loop,
-        body: &mut dyn FnMut(Scope, Option<Str>) -> Result<(), Invalid>,
-    ) -> Result<(), Invalid> {
+    pub(super) fn each(&self, scope: Scope, head: &Loop, body: LoopBody) -> Result<(), Invalid> {
         let collection = self.open(&self.eval(scope, &head.collection)?);
         for Element { key, value, doubt } in elements(&collection)? {
             let value = scope.bind(&head.value, value);

@@ -69,6 +69,10 @@ impl Module {
         std::iter::successors(Some(self), |module| module.caller.as_ref().map(|caller| &*caller.module))
     }
 
+    fn shown(&self) -> &str {
+        if self.address.is_empty() { "the root module" } else { &self.address }
+    }
+
     pub fn is_read(&self) -> bool {
         !self.is_missing && self.config.problems.is_empty()
     }
@@ -178,7 +182,7 @@ impl Evaluator<'_> {
     pub(in crate::language) fn module_output(&self, module: &Module, name: &Name) -> Option<Value> {
         let Some(block) = module.config.outputs.get(name) else {
             return (!module.is_read())
-                .then(|| Value::unknown(holes::named(format!("the output {name} of {}", module.address))));
+                .then(|| Value::unknown(holes::named(format!("the output {name} of {}", module.shown()))));
         };
         let scope = module.scope();
         let compute = || block.body.attribute("value").map_or(Ok(Value::NULL), |value| self.eval(scope, value));
