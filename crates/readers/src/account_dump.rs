@@ -7,7 +7,8 @@ use eksplain_model::{
 use eksplain_source::{Node, Value};
 
 use crate::input::{Content, Input};
-use crate::parts::{Parts, scope_of};
+use crate::names::scope_of;
+use crate::parts::Parts;
 use crate::policy_file;
 use crate::tree::{is_on, text, unknown};
 

@@ -9,6 +9,7 @@ mod eksctl;
 mod input;
 mod kubeconfig;
 mod kubernetes;
+mod names;
 mod parts;
 mod placeholders;
 mod policy_file;

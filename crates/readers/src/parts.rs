@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use eksplain_iam::text::{has_holes, shown};
 use eksplain_iam::{Arn, HoleKind, Text};
 use eksplain_model::{
-    Addon, Ambient, Attached, Attachment, AuthMode, Cluster, ClusterRef, Credentials, Deployer, Document, Located,
-    Meta, Object, PodIdentity, Release, Role, Scope, ServiceLinkedRole, Stack, Tool, helm, last_segment,
+    Addon, Ambient, Attached, Attachment, ClusterRef, Credentials, Deployer, Document, Located, Meta, Object,
+    PodIdentity, Release, Role, Scope, ServiceLinkedRole, Stack, Tool, helm, last_segment,
 };
 use eksplain_source::{Assumption, Files, Node, Origin, Undecided, Value, parse};
 
+use crate::names::{addon_namespace, named_arn, short_name};
 use crate::secrets::Secrets;
 use crate::tree::{located_or, unknown};
 use crate::{Context, Input, Kind, kubernetes, placeholders};
@@ -229,77 +230,5 @@ impl<'a> Parts<'a> {
                 roles.push(Role { meta: Meta { open, deployer: None, ..meta.clone() }, name, arn, ..Role::default() });
             }
         }
-    }
-}
-
-/// The ARN of a role, policy or instance profile.
-pub fn named_arn(scope: &Scope, kind: &str, path: Option<&str>, name: &str) -> Text {
-    scope.iam_arn(&[kind, path.filter(|path| !path.is_empty()).unwrap_or("/"), name].concat())
-}
-
-/// What an ARN says of where a thing lives, on top of `scope`.
-pub fn scope_of(arn: &str, scope: &Scope) -> Scope {
-    let Some(arn) = Arn::parse(arn) else { return scope.clone() };
-    let pick =
-        |field: &str, otherwise: &Text| if matches!(field, "" | "aws") { otherwise.clone() } else { field.into() };
-    Scope {
-        partition: arn.partition.into(),
-        account: pick(arn.account, &scope.account),
-        region: pick(arn.region, &scope.region),
-    }
-}
-
-/// The DNS suffix of the partition, which is AWS's usual one while that is not known.
-pub fn dns_suffix(scope: &Scope) -> &'static str {
-    eksplain_iam::data::partition(&scope.partition).map_or("amazonaws.com", |partition| partition.dns_suffix)
-}
-
-pub fn queue_url(scope: &Scope, name: &str) -> Text {
-    Text::concat(&["https://sqs.", &scope.region, ".", dns_suffix(scope), "/", &scope.account, "/", name])
-}
-
-pub fn without_scheme(url: &str) -> Text {
-    url.strip_prefix("https://").unwrap_or(url).into()
-}
-
-/// A cluster that is still to be made, or of which only the name is known.
-pub fn cluster_named(meta: Meta, name: &Text) -> Cluster {
-    let Scope { region, .. } = &meta.scope;
-    let id = Text::hole(HoleKind::Generated, format!("the id of cluster {name}"));
-    let suffix = dns_suffix(&meta.scope);
-    Cluster {
-        name: name.clone(),
-        arn: meta.scope.arn("eks", &["cluster/", name].concat()),
-        endpoint: Text::concat(&["https://", &id, ".", region, ".eks.", suffix]),
-        issuer: Text::concat(&["oidc.eks.", region, ".", suffix, "/id/", &id]),
-        meta,
-        ..Cluster::default()
-    }
-}
-
-/// `default` stands for a mode that is not set.
-pub fn auth_mode(mode: &Node, default: AuthMode, holder: &Origin) -> Option<Located<AuthMode>> {
-    let value = mode.text().filter(|text| !text.is_empty()).map_or(Some(default), AuthMode::parse)?;
-    Some(Located { value, origin: mode.origin.or(holder) })
-}
-
-/// The cluster that an Auto Scaling group's tags tie it to.
-pub fn tagged_cluster(tags: &[(Text, Text)]) -> Option<ClusterRef> {
-    tags.iter().find_map(|(key, _)| key.strip_prefix("kubernetes.io/cluster/")).map(ClusterRef::named)
-}
-
-/// The name at the end of a URN. Any other address is its own.
-pub fn short_name(address: &str) -> &str {
-    address.strip_prefix("urn:pulumi:").and_then(|urn| urn.splitn(4, "::").nth(3)).unwrap_or(address)
-}
-
-/// Where EKS installs an add-on unless told otherwise.
-fn addon_namespace(name: &str) -> &'static str {
-    match name {
-        "amazon-cloudwatch-observability" => "amazon-cloudwatch",
-        "external-dns" => "external-dns",
-        "cert-manager" => "cert-manager",
-        "adot" => "opentelemetry-operator-system",
-        _ => "kube-system",
     }
 }

@@ -6,7 +6,8 @@ use eksplain_source::parse::{self, Origins, Parsed};
 use eksplain_source::{FileId, Files, Node, Origin, Value};
 use percent_encoding::percent_decode_str;
 
-use crate::parts::{Parts, named_arn};
+use crate::names::named_arn;
+use crate::parts::Parts;
 use crate::{Input, placeholders};
 
 pub(crate) const NOT_A_POLICY: &str =

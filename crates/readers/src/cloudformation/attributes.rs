@@ -6,7 +6,7 @@ use eksplain_source::Node;
 use eksplain_source::parse::{self, Origins};
 
 use super::evaluate::Template;
-use crate::parts::{cluster_named, named_arn, queue_url, without_scheme};
+use crate::names::{cluster_named, named_arn, queue_url, without_scheme};
 use crate::tree::{text, unknown};
 
 impl Template<'_> {

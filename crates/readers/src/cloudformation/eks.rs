@@ -4,10 +4,12 @@ use eksplain_model::{
     AccessEntry, AccessPolicy, AuthMode, Cluster, ClusterRef, FargateProfile, FargateSelector, Located, NodeGroup,
     NodeGroupKind, PodIdentity,
 };
+use eksplain_source::Node;
 
 use super::{Reader, Resource};
-use crate::parts::{AddonSettings, Parts, auth_mode, cluster_named};
-use crate::tree::{all_located, either, is_on, listed_pairs, located_or, text};
+use crate::names::{auth_mode, cluster_named};
+use crate::parts::{AddonSettings, Parts};
+use crate::tree::{all_located, either, is_on, listed_pairs, located_or, pairs, text};
 
 pub fn reader(kind: &str) -> Option<Reader> {
     Some(match kind {
@@ -102,9 +104,9 @@ fn node_group(resource: &Resource<'_>, parts: &mut Parts<'_>) {
 }
 
 pub fn fargate_profile(resource: &Resource<'_>, parts: &mut Parts<'_>) {
-    let selector = |selector: &eksplain_source::Node| {
+    let selector = |selector: &Node| {
         let labels = selector.get("Labels");
-        let labels = if labels.is_map() { crate::tree::pairs(labels) } else { listed_pairs(labels, "Key", "Value") };
+        let labels = if labels.is_map() { pairs(labels) } else { listed_pairs(labels, "Key", "Value") };
         Some(FargateSelector { namespace: text(selector.get("Namespace"))?, labels })
     };
     let profile = FargateProfile {

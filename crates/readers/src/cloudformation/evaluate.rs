@@ -9,7 +9,7 @@ use eksplain_model::Scope;
 use eksplain_source::{Node, Origin, Undecided, Value};
 use indexmap::IndexSet;
 
-use crate::parts::dns_suffix;
+use crate::names::dns_suffix;
 use crate::placeholders::{missing_variable, replace};
 use crate::tree::{map_children, unknown};
 

@@ -6,7 +6,8 @@ use eksplain_model::{
 };
 
 use super::{Reader, Resource};
-use crate::parts::{Parts, without_scheme};
+use crate::names::without_scheme;
+use crate::parts::Parts;
 use crate::tree::{all_located, either, text};
 
 pub fn reader(kind: &str) -> Option<Reader> {

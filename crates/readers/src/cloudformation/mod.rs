@@ -18,7 +18,8 @@ use eksplain_source::parse::{self, Origins};
 use eksplain_source::{Node, Value};
 
 use crate::input::{Content, Input};
-use crate::parts::{Parts, cluster_named, short_name};
+use crate::names::{cluster_named, short_name};
+use crate::parts::Parts;
 use crate::placeholders::{missing_variable, names_cluster};
 use evaluate::{Label, Template};
 

@@ -7,7 +7,8 @@ use eksplain_model::{
 use eksplain_source::Node;
 
 use super::{Reader, Resource};
-use crate::parts::{Parts, tagged_cluster};
+use crate::names::tagged_cluster;
+use crate::parts::Parts;
 use crate::tree::{either, listed_pairs, text};
 
 pub fn reader(kind: &str) -> Option<Reader> {

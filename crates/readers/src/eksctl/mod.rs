@@ -12,7 +12,8 @@ use eksplain_source::{Node, Origin};
 use serde_json::{Value as Json, json};
 
 use crate::input::{Content, Input};
-use crate::parts::{Parts, auth_mode, cluster_named, named_arn};
+use crate::names::{auth_mode, cluster_named, named_arn};
+use crate::parts::Parts;
 use crate::tree::{all_located, is_on, located_or, text};
 
 /// One ClusterConfig, while it is read.

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::Config;
 use super::roles::{NODE, service_trust};
-use crate::parts::{dns_suffix, named_arn};
+use crate::names::{dns_suffix, named_arn};
 use crate::tree::{is_on, pairs, text};
 
 pub const NODE_POLICIES: [&str; 3] = ["AmazonEKSWorkerNodePolicy", PULL_POLICY, "AmazonSSMManagedInstanceCore"];

@@ -6,8 +6,8 @@ use eksplain_source::Node;
 use serde_json::{Value as Json, json};
 
 use super::Config;
-use crate::parts::named_arn;
-use crate::tree::{all_located, is_on, text};
+use crate::names::named_arn;
+use crate::tree::{all_located, is_on, text, unknown};
 
 /// The keys under which an item names its role and says what goes into it.
 pub struct RoleKeys {
@@ -55,16 +55,18 @@ impl Config<'_, '_> {
         let generated = || Text::hole(HoleKind::Generated, format!("the role of {address} in {}", self.cluster.name));
         let name = text(item.get(keys.name)).unwrap_or_else(generated);
         let arn = named_arn(&meta.scope, "role", None, &name);
-        let (mut aws_policies, mut open) = (aws_policies.to_vec(), None);
-        for (switch, _) in item.get(keys.switches).entries().filter(|(_, value)| is_on(value)) {
+        let mut aws_policies = aws_policies.to_vec();
+        for (switch, node) in item.get(keys.switches).entries().filter(|(_, value)| is_on(value)) {
             match switch {
                 "ebs" | "ebsCSIController" => aws_policies.push(EBS_POLICY),
                 "imageBuilder" => aws_policies.push("AmazonEC2ContainerRegistryPowerUser"),
                 "cloudWatch" => aws_policies.push("CloudWatchAgentServerPolicy"),
                 // eksctl writes these itself, and they change with its version.
                 _ => {
-                    open =
-                        Some(format!("the policy that eksctl writes for {switch}, from an account dump or a snapshot"))
+                    let needs = format!(
+                        "the policy that eksctl writes for {switch}, from an account dump in this file's place"
+                    );
+                    self.parts.attach_inline(meta, &arn, switch.into(), Document::new(unknown(needs, &node.origin)));
                 }
             }
         }
@@ -78,7 +80,7 @@ impl Config<'_, '_> {
         }
         let trust = json!({"Version": "2012-10-17", "Statement": [trust]});
         self.parts.stack.roles.push(Role {
-            meta: Meta { open, ..meta.clone() },
+            meta: meta.clone(),
             name,
             arn: arn.clone(),
             trust: Some(Document::new(Node::from_json(&trust, &meta.origin))),

@@ -8,7 +8,8 @@ use serde_json::json;
 use super::Config;
 use super::nodes::{CNI_POLICY, NODE_POLICIES};
 use super::roles::{EBS_POLICY, NODE, POD_IDENTITY, SERVICE_ACCOUNT, service_trust};
-use crate::parts::{AddonSettings, queue_url};
+use crate::names::queue_url;
+use crate::parts::AddonSettings;
 use crate::tree::{either, is_on, located_or, text, with};
 
 const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";

@@ -12,7 +12,8 @@ use super::deployers::is_default;
 use super::program::{CLUSTER, Names, Program, Resource};
 use super::state::Recorded;
 use crate::kubeconfig;
-use crate::parts::{Parts, short_name};
+use crate::names::short_name;
+use crate::parts::Parts;
 use crate::tree::text;
 
 /// From this release on, pulumi-eks passes the profile as an argument, which beats keys in the environment.

@@ -10,7 +10,8 @@ use super::Settings;
 use super::program::known;
 use super::state::{Recorded, State};
 use super::values::{plain, structured};
-use crate::parts::{Parts, scope_of, short_name};
+use crate::names::{scope_of, short_name};
+use crate::parts::Parts;
 use crate::tree::{either, text};
 
 pub struct Deployers<'a> {

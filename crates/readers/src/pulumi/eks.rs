@@ -8,7 +8,8 @@ use eksplain_source::Node;
 
 use super::Reader;
 use super::program::{CLUSTER, Resource};
-use crate::parts::{AddonSettings, Parts, auth_mode};
+use crate::names::auth_mode;
+use crate::parts::{AddonSettings, Parts};
 use crate::tree::{all_located, either, is_on, located_or, pairs, text};
 
 pub fn reader(kind: &str) -> Option<Reader> {

@@ -5,7 +5,8 @@ use eksplain_model::{InstanceProfile, ManagedPolicy, OidcProvider, Role};
 
 use super::Reader;
 use super::program::{POLICY, PROFILE, ROLE, Resource, known};
-use crate::parts::{Parts, named_arn, without_scheme};
+use crate::names::{named_arn, without_scheme};
+use crate::parts::Parts;
 use crate::tree::{all_located, text};
 
 pub fn reader(kind: &str) -> Option<Reader> {

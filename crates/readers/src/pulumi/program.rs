@@ -9,7 +9,8 @@ use eksplain_source::Node;
 use super::deployers::Deployers;
 use super::state::Recorded;
 use super::values::{UNKNOWN, plain};
-use crate::parts::{Parts, cluster_named, named_arn, queue_url, scope_of, short_name, without_scheme};
+use crate::names::{cluster_named, named_arn, queue_url, scope_of, short_name, without_scheme};
+use crate::parts::Parts;
 use crate::tree::either;
 
 pub const ROLE: &str = "aws:iam/role:Role";

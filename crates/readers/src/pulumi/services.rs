@@ -9,7 +9,8 @@ use eksplain_source::Node;
 use super::Reader;
 use super::program::{KEY, QUEUE, RULE, Resource, TEMPLATE};
 use crate::cloudformation;
-use crate::parts::{Parts, tagged_cluster};
+use crate::names::tagged_cluster;
+use crate::parts::Parts;
 use crate::tree::{either, listed_pairs, text};
 
 pub fn reader(kind: &str) -> Option<Reader> {

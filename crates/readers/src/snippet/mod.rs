@@ -11,7 +11,7 @@ use eksplain_model::{Change, Meta, Remedy, Stack, Tool, last_segment};
 use eksplain_source::Snippet;
 use serde_json::{Value as Json, json};
 
-use crate::parts::short_name;
+use crate::names::short_name;
 
 /// `None` where the remedy's own snippet is as good, as for Terraform, a bare policy, or a change without code here.
 pub fn snippet(remedy: &Remedy, stack: &Stack) -> Option<Snippet> {

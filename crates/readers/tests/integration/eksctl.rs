@@ -1,4 +1,4 @@
-use eksplain_model::AuthMode;
+use eksplain_model::{Attached, AuthMode};
 
 use crate::support::{one, text};
 
@@ -19,7 +19,7 @@ fn a_service_account_gets_a_role_that_trusts_it() {
     let subject = [&stack.oidc_providers[0].issuer, ":sub"].concat();
     assert_eq!(text(conditions.get(&subject)), "system:serviceaccount:storage:ebs");
     assert_eq!(stack.objects.len(), 1);
-    assert!(stack.roles[0].meta.open.is_none() && stack.roles[1].meta.open.is_some());
+    assert!(matches!(&stack.attachments[1].policy, Attached::Inline { document, .. } if document.node.is_unknown()));
     assert!(stack.clusters[0].meta.open.is_some());
 }
 
