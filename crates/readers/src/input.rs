@@ -45,7 +45,7 @@ pub(crate) enum Content {
     ClusterConfigs(Vec<Node>),
     Kubeconfig(Node),
     AccountDump(Node),
-    Policy(Node),
+    Policies(Vec<Node>),
     Unreadable(Undecided),
 }
 
@@ -187,8 +187,8 @@ fn classify(path: &str, likely: Kind, parsed: parse::Parsed, file: FileId) -> Re
         return Ok((Kind::Kubernetes, Content::Manifests(parsed.documents)));
     }
     match policy_file::unwrap(parsed, path, file) {
-        Ok(policy) if policy_file::names_principals(&policy) => Err(Skipped::ResourcePolicy),
-        Ok(policy) => Ok((Kind::Policy, Content::Policy(policy))),
+        Ok(documents) if documents.iter().any(policy_file::names_principals) => Err(Skipped::ResourcePolicy),
+        Ok(documents) => Ok((Kind::Policy, Content::Policies(documents))),
         Err(error) if error.remedy == policy_file::NOT_A_POLICY => Err(Skipped::Unrelated),
         Err(error) => {
             Ok((Kind::Policy, Content::Unreadable(Undecided::unreadable(error.message, error.remedy, error.origin))))

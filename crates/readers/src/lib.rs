@@ -48,7 +48,7 @@ pub fn read(inputs: &[Input], context: &Context<'_>) -> Stack {
     for input in inputs {
         match &input.content {
             Content::Kubeconfig(config) => kubeconfig::read(config, &mut parts),
-            Content::Policy(policy) => policy_file::read(input, policy, &mut parts),
+            Content::Policies(documents) => policy_file::read(input, documents, &mut parts),
             Content::AccountDump(dump) => account_dump::read(dump, &mut parts),
             Content::Unreadable(undecided) => parts.not_read(input, undecided),
             _ => {}

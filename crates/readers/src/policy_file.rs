@@ -13,8 +13,9 @@ use crate::{Input, placeholders};
 pub(crate) const NOT_A_POLICY: &str =
     "give a policy document, its statements, or the AWS CLI's output of get-policy-version or get-role-policy";
 
-/// Where the AWS CLI's commands put the document: IAM's, then Organizations', then KMS's.
-const WRAPPERS: [&str; 5] = ["PolicyVersion.Document", "PolicyDocument", "Document", "Policy.Content", "Policy"];
+/// Where the AWS CLI's commands put the document: IAM's, then Organizations', then KMS's. Last, `policy generate`.
+const WRAPPERS: [&str; 6] =
+    ["PolicyVersion.Document", "PolicyDocument", "Document", "Policy.Content", "Policy", "policies"];
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -25,19 +26,28 @@ pub struct PolicyFileError {
 }
 
 /// Reads a document, a lone statement or a list of them, bare or in the AWS CLI's output, as JSON, YAML or
-/// URL-encoded. A `${NAME}` that is left for `envsubst` becomes a hole.
+/// URL-encoded. A list of documents counts as one. A `${NAME}` that is left for `envsubst` becomes a hole.
 pub fn policy_file(path: &str, text: &str, files: &Files) -> Result<Document, PolicyFileError> {
     let file = files.add_text(path, text);
-    let policy = unwrap(parse_file(text, file).map_err(|error| not_parsed(path, &error))?, path, file)?;
+    let documents = unwrap(parse_file(text, file).map_err(|error| not_parsed(path, &error))?, path, file)?;
+    let policy = match &documents[..] {
+        [only] => only.clone(),
+        several => {
+            of_statements(several.iter().flat_map(|policy| policy.get("Statement").items()), &Origin::in_file(file))
+        }
+    };
     Ok(Document::new(placeholders::fill(&policy, &Scope::default(), |_| None)))
 }
 
-pub(crate) fn read(input: &Input, policy: &Node, parts: &mut Parts<'_>) {
-    let meta = parts.meta(Tool::Given, &policy.origin.or(&input.origin));
-    let name = Text::from(input.path.as_str());
-    let arn = named_arn(&meta.scope, "policy", None, &name);
-    let document = Document::new(parts.fill(policy, &meta.scope));
-    parts.stack.policies.push(ManagedPolicy { meta, name, arn, document });
+pub(crate) fn read(input: &Input, documents: &[Node], parts: &mut Parts<'_>) {
+    for (number, policy) in (1..).zip(documents) {
+        let meta = parts.meta(Tool::Given, &policy.origin.or(&input.origin));
+        let name =
+            Text::from(if documents.len() > 1 { format!("{}#{number}", input.path) } else { input.path.clone() });
+        let arn = named_arn(&meta.scope, "policy", None, &name);
+        let document = Document::new(parts.fill(policy, &meta.scope));
+        parts.stack.policies.push(ManagedPolicy { meta, name, arn, document });
+    }
 }
 
 /// JSON or YAML, or one string for a file that is URL-encoded, since YAML takes a percent sign for a directive.
@@ -48,27 +58,32 @@ pub(crate) fn parse_file(text: &str, file: FileId) -> Result<Parsed, parse::Erro
     parse::json_or_yaml(text, Origins::File(file))
 }
 
-/// Finds the document in a parsed file.
-pub(crate) fn unwrap(parsed: Parsed, path: &str, file: FileId) -> Result<Node, PolicyFileError> {
+/// Finds the documents in a parsed file.
+pub(crate) fn unwrap(parsed: Parsed, path: &str, file: FileId) -> Result<Vec<Node>, PolicyFileError> {
     let duplicate = parsed.duplicates.first().cloned();
     let root = parsed.into_first();
     let inner = WRAPPERS.iter().map(|path| root.at(path)).find(|node| !node.is_null()).unwrap_or(&root);
     let inner = decode(inner).map_err(|error| not_parsed(path, &error))?;
     let is_statement = |node: &Node| ["Effect", "Action", "NotAction"].iter().any(|key| !node.get(key).is_null());
-    let policy = if !inner.get("Statement").is_null() {
-        inner
-    } else if inner.items().iter().any(is_statement) {
-        let origin = inner.origin.clone();
-        let statements = Node::list(inner.items().iter().cloned(), origin.clone());
-        Node::map([("Version", Node::string("2012-10-17", origin.clone())), ("Statement", statements)], origin)
+    let items = inner.items();
+    let documents = if !items.is_empty() && items.iter().all(|item| !item.get("Statement").is_null()) {
+        items.to_vec()
+    } else if items.iter().any(is_statement) {
+        vec![of_statements(items.iter(), &inner.origin)]
     } else {
         let message = format!("{path} holds no policy");
         return Err(PolicyFileError { message, remedy: NOT_A_POLICY, origin: Origin::in_file(file) });
     };
-    duplicate.map_or(Ok(policy), |duplicate| {
+    duplicate.map_or(Ok(documents), |duplicate| {
         let message = format!("{path} has the key {} twice in one object, so one of them is lost", duplicate.key);
         Err(PolicyFileError { message, remedy: "merge the two", origin: duplicate.second })
     })
+}
+
+fn of_statements<'a>(statements: impl Iterator<Item = &'a Node>, origin: &Origin) -> Node {
+    let (version, statements) =
+        (Node::string("2012-10-17", origin.clone()), Node::list(statements.cloned(), origin.clone()));
+    Node::map([("Version", version), ("Statement", statements)], origin.clone())
 }
 
 /// A document as IAM's API and the CLI give it: a tree, a string of JSON, or that string URL-encoded.

@@ -13,6 +13,7 @@ use crate::Result;
 const EXPORT_BYTES: usize = 50_000_000;
 const MANIFESTS: usize = 5000;
 const SMALL_EXPORT: &str = include_str!("../../../crates/eksplain/tests/languages/pulumi/export.json");
+const SMALL_MANIFESTS: &str = include_str!("../../../crates/eksplain/tests/languages/cloudformation/manifests.yaml");
 const SMALL_TEMPLATE: &str = include_str!("../../../crates/eksplain/tests/languages/cloudformation/template.yaml");
 
 pub fn run(bench: &Bench) -> Result<Table> {
@@ -21,7 +22,7 @@ pub fn run(bench: &Bench) -> Result<Table> {
     let mut table = Table::default();
     let check = |path, exit_code| measure(bench.eksplain().args(["check", path]), 5, &[exit_code]);
     table.row(format!("a Pulumi export of 50 MB, {resources} resources"), check("export.json", 1)?);
-    table.row(format!("a folder of {MANIFESTS} manifests"), check("manifests", 0)?);
+    table.row(format!("a folder of {MANIFESTS} manifests"), check("manifests", 1)?);
     Ok(table)
 }
 
@@ -88,7 +89,7 @@ fn manifests(name: &str) -> [Json; 4] {
     ]
 }
 
-/// The folder also holds a template, so that there is a cluster to judge the manifests against.
+/// The folder also holds a broken stack, so that the rules have work too.
 fn write_manifests(folder: &Path) -> Result {
     for index in 0..MANIFESTS / 4 {
         let name = format!("app-{index}");
@@ -97,6 +98,7 @@ fn write_manifests(folder: &Path) -> Result {
             fs::write(folder.join(format!("{name}/{index}.yaml")), block_yaml(manifest, ""))?;
         }
     }
+    fs::write(folder.join("karpenter.yaml"), SMALL_MANIFESTS)?;
     Ok(fs::write(folder.join("template.yaml"), SMALL_TEMPLATE)?)
 }
 

@@ -33,3 +33,15 @@ fn faults_are_named() {
     let twice = r#"{"Effect": "Allow", "Action": "*", "Condition": {}, "Condition": {}}"#;
     assert!(read(twice).unwrap_err().message.contains("Condition twice"));
 }
+
+#[test]
+fn a_list_of_documents_is_one_policy_to_a_flag_and_several_in_a_stack() {
+    let policy = |action| json!({"Statement": {"Effect": "Allow", "Action": action}});
+    let list = json!([policy("a:b"), policy("c:d")]);
+    for text in [list.to_string(), json!({"schema": 1, "policies": list}).to_string()] {
+        assert_eq!(read(&text).unwrap()["Statement"][1]["Action"], "c:d");
+        let names: Vec<_> =
+            crate::support::one(&text).stack.policies.iter().map(|policy| policy.name.to_string()).collect();
+        assert_eq!(names, ["input.yaml#1", "input.yaml#2"]);
+    }
+}
