@@ -36,7 +36,7 @@ impl Manifest {
     pub fn find(&self, key: &str, source: &str, constraint: Option<&str>) -> Result<&str, Missing> {
         let installed = self.0.get(key).filter(|installed| !installed.dir.is_empty()).ok_or_else(not_downloaded)?;
         let stale = |reason| Err(Missing { reason, remedy: DOWNLOAD });
-        if !same_source(source, &installed.source) {
+        if !installed.source.is_empty() && !same_source(source, &installed.source) {
             return stale("it was downloaded from another source than the call now names".into());
         }
         match (constraint, Version::parse(installed.version.trim_start_matches('v'))) {
