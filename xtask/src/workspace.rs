@@ -6,6 +6,7 @@ use std::process::Command;
 use crate::{Result, process};
 
 pub const PROVIDER: &str = "terraform-provider-eksplain";
+const MESSAGES: &str = "--message-format=json-render-diagnostics";
 
 pub fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -32,9 +33,20 @@ pub fn build_provider(flags: &[&str]) -> Result<PathBuf> {
     build(cargo, PROVIDER, flags)
 }
 
+/// Builds an example of one crate for release, from what is already downloaded.
+pub fn build_example(package: &str, name: &str) -> Result<PathBuf> {
+    let mut cargo = cargo();
+    cargo.args(["build", "--release", "--offline", MESSAGES, "--package", package, "--example", name]);
+    executable(cargo, name)
+}
+
 fn build(mut cargo: Command, name: &str, flags: &[&str]) -> Result<PathBuf> {
     // `--workspace` resolves features as the test run does, so that the two share compiled dependencies.
-    cargo.args(["build", "--workspace", "--message-format=json-render-diagnostics", "--bin", name]).args(flags);
+    cargo.args(["build", "--workspace", MESSAGES, "--bin", name]).args(flags);
+    executable(cargo, name)
+}
+
+fn executable(mut cargo: Command, name: &str) -> Result<PathBuf> {
     process::read(&mut cargo)?
         .lines()
         .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())

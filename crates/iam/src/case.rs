@@ -1,6 +1,7 @@
 //! A self-contained question for IAM, as `eksplain simulate` reads it: a request and every policy that bears on it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -80,12 +81,13 @@ struct WrittenGrant {
 }
 
 impl Case {
-    /// Reads the cases of a text, which holds one JSON object after another, each with the offset where it starts.
-    pub fn read_all(text: &str) -> impl Iterator<Item = (usize, Result<Self, CaseError>)> {
+    /// Reads the cases of a text, which holds one JSON object after another, each with the bytes that it takes up.
+    pub fn read_all(text: &str) -> impl Iterator<Item = (Range<usize>, Result<Self, CaseError>)> {
         let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Written>();
         std::iter::from_fn(move || {
-            let start = text.len() - text.get(stream.byte_offset()..)?.trim_start().len();
-            Some((start, stream.next()?.map_err(CaseError::from).and_then(Self::from_written)))
+            let start = text.len() - text.get(stream.byte_offset()..)?.trim_ascii_start().len();
+            let case = stream.next()?.map_err(CaseError::from).and_then(Self::from_written);
+            Some((start..stream.byte_offset().max(start), case))
         })
     }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use eksplain_iam::diff::{Change, Landmark, Landmarks, Reason, Side};
-use eksplain_iam::{Hole, HoleKind, Policy, Principal, Text, glob};
+use eksplain_iam::{Arn, Hole, HoleKind, Policy, Principal, Text, glob};
 use eksplain_model::catalogue::{Controller, Fact, Facts, SettingKind, Version};
 use eksplain_model::workload::{unnamed_cluster, usual_class};
 use eksplain_model::{Given, Scope, Stack, last_segment};
@@ -109,11 +109,14 @@ impl Broken {
     pub fn is_explained_by(&self, loss: &Change, losses: &[Change]) -> bool {
         let fits = |loss: &Change| {
             let covers = |pattern: &Text| !glob::matches(pattern, &self.resource).is_no();
-            let still_covered =
-                matches!(&loss.reason, Reason::Resource(Some(kept)) if glob::matches(kept, &self.resource).is_yes());
-            loss.examples.iter().any(|example| example.action == self.action)
-                && loss.resources.iter().any(covers)
-                && !still_covered
+            let arn = Arn::parse(&self.resource);
+            let still_covered = match &loss.reason {
+                Reason::Resource(Some(kept)) => glob::matches(kept, &self.resource).is_yes(),
+                Reason::Region(kept) => arn.is_some_and(|arn| glob::matches(kept, arn.region).is_yes()),
+                Reason::Account(kept) => arn.is_some_and(|arn| glob::matches(kept, arn.account).is_yes()),
+                _ => false,
+            };
+            loss.actions().contains(&self.action.as_str()) && loss.resources.iter().any(covers) && !still_covered
         };
         fits(loss) || !losses.iter().any(fits)
     }

@@ -1,8 +1,10 @@
 //! Benchmarks of the built programs. Each is one file, listed in [`BENCHMARKS`].
 
+mod iam_decisions;
 mod large_inputs;
 mod many_roots;
 mod measure;
+mod policy_diff;
 mod provider;
 mod startup;
 mod table;
@@ -22,7 +24,12 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "provider", tools: &[tools::PYTHON, tools::TERRAFORM], run: provider::run },
     Benchmark { name: "many-roots", tools: &[], run: many_roots::run },
     Benchmark { name: "large-inputs", tools: &[], run: large_inputs::run },
+<<<<<<< HEAD
     Benchmark { name: "why", tools: &[], run: why::run },
+=======
+    Benchmark { name: "iam-decisions", tools: &[], run: iam_decisions::run },
+    Benchmark { name: "policy-diff", tools: &[], run: policy_diff::run },
+>>>>>>> c9559a3 (Test, benchmark and document simulate and policy diff)
 ];
 
 struct Benchmark {
@@ -40,6 +47,12 @@ pub struct Args {
     /// Measure this `eksplain`, and the provider beside it, instead of a fresh release build
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
+    /// For iam-decisions: cases in the format of `eksplain simulate` [default: the engine's edge cases]
+    #[arg(long, value_name = "FILE")]
+    iam_cases: Option<PathBuf>,
+    /// For policy-diff: the two policies [default: those generated for two versions of Karpenter]
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"])]
+    policies: Vec<PathBuf>,
     /// Marks the copy of this program that runs inside the network namespace.
     #[arg(long, hide = true)]
     offline: bool,
@@ -51,6 +64,8 @@ pub struct Bench {
     pub binary: PathBuf,
     /// An empty folder, removed afterwards.
     pub scratch: PathBuf,
+    pub iam_cases: Option<PathBuf>,
+    pub policies: Vec<PathBuf>,
 }
 
 impl Bench {
@@ -78,11 +93,18 @@ pub fn run(args: &Args) -> Result {
         chosen.flat_map(|benchmark| benchmark.tools).try_for_each(Toolset::install)?;
         let mut inside = process::offline(std::env::current_exe()?)?;
         inside.args(["bench", "--offline", "--binary"]).arg(binary).args(&args.names);
+        inside.args(args.iam_cases.iter().flat_map(|cases| [Path::new("--iam-cases"), cases]));
+        inside.args(args.policies.first().map(|_| "--policies")).args(&args.policies);
         return process::run(&mut inside).map_err(|_| "a benchmark failed".into());
     }
     for benchmark in chosen {
         let scratch = tempfile::tempdir()?;
-        let table = (benchmark.run)(&Bench { binary: binary.clone(), scratch: scratch.path().to_owned() })?;
+        let table = (benchmark.run)(&Bench {
+            binary: binary.clone(),
+            scratch: scratch.path().to_owned(),
+            iam_cases: args.iam_cases.as_ref().map(std::path::absolute).transpose()?,
+            policies: args.policies.iter().map(std::path::absolute).collect::<std::io::Result<_>>()?,
+        })?;
         println!("## {}\n\n{table}", benchmark.name);
     }
     Ok(())

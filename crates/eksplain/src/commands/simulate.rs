@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use eksplain_iam::{Answer, Case, CaseError, Decision, Layer, Miss, Policies, StatementRef, evaluate, nearest_miss};
-use eksplain_source::{decode, printable, read_limited};
+use eksplain_source::{Origin, decode, parse, printable, read_limited};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -86,10 +86,15 @@ pub fn run(args: &Args) -> Outcome {
 
     let mut verdicts = Vec::new();
     let (mut line, mut counted) = (1, 0);
-    for (start, case) in Case::read_all(&text) {
-        line += text[counted..start].matches('\n').count();
-        counted = start;
-        verdicts.push(Verdict::of(&case.map_err(|error| refusal(&name, line, &error))?, line));
+    for (range, case) in Case::read_all(&text) {
+        line += text[counted..range.start].matches('\n').count();
+        counted = range.start;
+        let case = case.map_err(|error| refusal(&name, line, &error))?;
+        if let Some(key) = doubled_key(&text[range]) {
+            let what = format!("{name}:{line}: the key {key} stands twice in one object, so one of them is lost");
+            return Err(Failure::with_remedy(what, "merge the two"));
+        }
+        verdicts.push(Verdict::of(&case, line));
     }
     if verdicts.is_empty() {
         return Err(Failure::with_remedy(format!("{name} holds no case"), SHAPE));
@@ -116,6 +121,11 @@ fn read(path: &Path) -> Result<String, Box<dyn std::error::Error>> {
     let source: Box<dyn Read> =
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     Ok(decode(read_limited(source, 0)?)?)
+}
+
+fn doubled_key(case: &str) -> Option<String> {
+    let parsed = parse::json_document(case, parse::Origins::Fixed(&Origin::default())).ok()?;
+    parsed.duplicates.first().map(|duplicate| duplicate.key.to_string())
 }
 
 fn refusal(name: &str, line: usize, error: &CaseError) -> Failure {

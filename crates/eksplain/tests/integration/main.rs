@@ -4,6 +4,7 @@
 mod configuration;
 mod docs;
 mod generate;
+mod iam;
 mod inputs;
 mod languages;
 mod manners;

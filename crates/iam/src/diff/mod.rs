@@ -63,6 +63,9 @@ pub enum Reason {
     Principal,
     /// It allows the action on other resources, of which this is the likest. `None` means a `NotResource`.
     Resource(Option<Text>),
+    /// It allows the action on such a resource, but in this other region.
+    Region(Text),
+    Account(Text),
     Conditions(Vec<Condition>),
     /// With the Sid of the statement.
     Deny(Option<Text>),

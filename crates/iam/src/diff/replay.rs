@@ -8,7 +8,9 @@ use super::strings::Sampler;
 use super::{Change, Example, Gap, Reason, Side};
 use crate::evaluate::evaluate_resource;
 use crate::policy::Size;
-use crate::{Answer, Decision, Fact, Layer, Mismatch, Policies, Policy, Request, Text, evaluate_caller, glob, misses};
+use crate::{
+    Answer, Arn, Decision, Fact, Layer, Mismatch, Policies, Policy, Request, Text, evaluate_caller, glob, misses,
+};
 
 /// What keeping one example costs, in the steps of the budget.
 const EXAMPLE_COST: usize = 200;
@@ -133,8 +135,9 @@ impl<'a> Replay<'a> {
         for mismatch in misses.into_iter().next().into_iter().flat_map(|miss| miss.mismatches) {
             match mismatch {
                 Mismatch::Principal { .. } => return Reason::Principal,
-                Mismatch::Resource { wanted, negated, .. } => {
-                    return Reason::Resource(wanted.first().filter(|_| !negated).map(|arn| self.opaque.reveal(arn)));
+                Mismatch::Resource { wanted, negated, actual } => {
+                    let likest = wanted.first().filter(|_| !negated);
+                    return likest.map_or(Reason::Resource(None), |likest| self.misplaced(likest, &actual));
                 }
                 Mismatch::Condition { wanted, .. } => {
                     conditions.push(wanted.rewritten(&|text| self.opaque.reveal(text).as_str().to_owned()));
@@ -142,6 +145,25 @@ impl<'a> Replay<'a> {
             }
         }
         if conditions.is_empty() { Reason::Action } else { Reason::Conditions(conditions) }
+    }
+
+    fn misplaced(&self, pattern: &str, resource: &str) -> Reason {
+        let fits = |wanted: &str, actual: &str| glob::matches(wanted, actual).is_yes();
+        let is_elsewhere = |wanted: &str, actual: &str| !wanted.is_empty() && !fits(wanted, actual);
+        let alike = |(wanted, actual): &(Arn, Arn)| {
+            fits(wanted.partition, actual.partition)
+                && fits(wanted.service, actual.service)
+                && fits(wanted.resource, actual.resource)
+        };
+        match Arn::parse(pattern).zip(Arn::parse(resource)).filter(alike) {
+            Some((wanted, actual)) if is_elsewhere(wanted.region, actual.region) => {
+                Reason::Region(self.opaque.reveal(wanted.region))
+            }
+            Some((wanted, actual)) if is_elsewhere(wanted.account, actual.account) => {
+                Reason::Account(self.opaque.reveal(wanted.account))
+            }
+            _ => Reason::Resource(Some(self.opaque.reveal(pattern))),
+        }
     }
 
     fn example(&self, request: &Request) -> Example {

@@ -3,7 +3,6 @@
 use eksplain_iam::Text;
 use eksplain_iam::diff::{Change, Example, Reason};
 use eksplain_rules::breakage::Broken;
-use eksplain_source::Severity;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -72,17 +71,13 @@ impl<'a> Entry<'a> {
             reason: match change.reason {
                 Reason::Action => "action",
                 Reason::Principal => "principal",
-                Reason::Resource(_) => "resource",
+                Reason::Resource(_) | Reason::Region(_) | Reason::Account(_) => "resource",
                 Reason::Conditions(_) => "condition",
                 Reason::Deny(_) => "deny",
                 Reason::Boundary => "boundary",
             },
             breaks: broken.map(|call| Breaks {
-                severity: match call.severity {
-                    Severity::Error => "error",
-                    Severity::Warning => "warning",
-                    Severity::Note => "note",
-                },
+                severity: eksplain_report::severity_name(call.severity),
                 consequence: &call.consequence,
                 trigger: call.trigger.as_deref(),
             }),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anstyle::{AnsiColor, Style};
 use eksplain_iam::diff::{Change, Example, Reason};
 use eksplain_iam::{Arn, Text};
-use eksplain_report::one_line;
+use eksplain_report::{counted, one_line};
 
 use super::Difference;
 
@@ -50,9 +50,11 @@ fn summary(difference: &Difference) -> String {
     let verdict = match (touched(&comparison.gains), touched(&comparison.losses), comparison.is_complete()) {
         (0, 0, true) => return "Both sides allow the same.".to_owned(),
         (0, 0, false) => return "No difference was found, but there may be one.".to_owned(),
+        (0, lost, true) => format!("NEW allows less for {}, and nothing more.", actions(lost)),
+        (gained, 0, true) => format!("NEW allows more for {}, and nothing less.", actions(gained)),
         (gained, lost, complete) => {
-            let bound = if complete { "" } else { "at least " };
-            format!("NEW gains access in {bound}{} and loses it in {bound}{lost}.", actions(gained))
+            let caveat = if complete { "" } else { ", and there may be further differences" };
+            format!("NEW allows more for {} and less for {lost}{caveat}.", actions(gained))
         }
     };
     match &difference.breakage {
@@ -61,7 +63,7 @@ fn summary(difference: &Difference) -> String {
         }
         Some((title, breakage)) if !breakage.broken.is_empty() => {
             let broken: BTreeSet<_> = breakage.broken.iter().map(|call| &call.action).collect();
-            format!("{verdict} That stops {} of {title}.", actions(broken.len()))
+            format!("{verdict} {title} needs {} of those lost.", broken.len())
         }
         _ => verdict,
     }
@@ -77,6 +79,8 @@ impl Page {
             Reason::Principal => Some("admits other callers only".to_owned()),
             Reason::Resource(Some(likest)) => Some(format!("covers other resources, such as {likest}")),
             Reason::Resource(None) => Some("leaves the resource out".to_owned()),
+            Reason::Region(region) => Some(format!("covers region {region}, not this one")),
+            Reason::Account(account) => Some(format!("covers account {account}, not this one")),
             Reason::Conditions(conditions) => {
                 Some(format!("needs {}", conditions.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ")))
             }
@@ -167,5 +171,5 @@ fn request(example: &Example) -> String {
 }
 
 fn actions(count: usize) -> String {
-    format!("{count} action{}", if count == 1 { "" } else { "s" })
+    counted(count, "action")
 }
