@@ -3,6 +3,7 @@
 use eksplain_iam::{Arn, HoleKind, Text};
 use eksplain_model::{AuthMode, Cluster, ClusterRef, Located, Meta, Scope};
 use eksplain_source::{Node, Origin};
+use serde_json::{Value as Json, json};
 
 /// The ARN of a role, policy or instance profile.
 pub fn named_arn(scope: &Scope, kind: &str, path: Option<&str>, name: &str) -> Text {
@@ -74,4 +75,10 @@ pub fn addon_namespace(name: &str) -> &'static str {
         "adot" => "opentelemetry-operator-system",
         _ => "kube-system",
     }
+}
+
+/// The row of aws-auth that admits the nodes with this role.
+pub fn node_row(role_arn: &str) -> Json {
+    let groups = ["system:bootstrappers", "system:nodes"];
+    json!({"rolearn": role_arn, "username": "system:node:{{EC2PrivateDNSName}}", "groups": groups})
 }

@@ -6,11 +6,10 @@ use eksplain_model::{
     NodeGroupKind, Volume,
 };
 use eksplain_source::Node;
-use serde_json::json;
 
 use super::Config;
 use super::roles::{NODE, service_trust};
-use crate::names::{dns_suffix, named_arn};
+use crate::names::{dns_suffix, named_arn, node_row};
 use crate::tree::{is_on, pairs, text};
 
 pub const NODE_POLICIES: [&str; 3] = ["AmazonEKSWorkerNodePolicy", PULL_POLICY, "AmazonSSMManagedInstanceCore"];
@@ -118,8 +117,7 @@ impl Config<'_, '_> {
             || role.as_str().to_owned(),
             |(start, _)| [start, "/", eksplain_model::last_segment(role)].concat(),
         );
-        let groups = ["system:bootstrappers", "system:nodes"];
-        self.mapped.push(json!({"rolearn": arn, "username": "system:node:{{EC2PrivateDNSName}}", "groups": groups}));
+        self.mapped.push(node_row(&arn));
     }
 
     pub(super) fn fargate_profiles(&mut self) {

@@ -139,3 +139,16 @@ fn a_newer_or_cut_file_is_refused_by_name() {
     assert!(one(&whole.replace("\"version\":3", "\"version\":9")).undecided()[0].contains("its version is 9"));
     assert!(one(&whole[..whole.len() - 9]).undecided()[0].contains("ends early"));
 }
+
+#[test]
+fn unknown_rows_of_aws_auth_are_the_nodes_unless_the_cluster_maps_more() {
+    let rows = |options| {
+        let mut resources = component(options, json!(UNKNOWN));
+        resources[3]["inputs"]["data"] = json!({"mapRoles": UNKNOWN});
+        resources[3]["propertyDependencies"] = json!({"data": [urn(ROLE, "node")]});
+        resources.push(role("node"));
+        one(&preview(&resources, json!({}), 0)).stack.objects[0].body.at("data.mapRoles").clone()
+    };
+    assert!(rows(json!({"version": "1.31"})).text().unwrap().contains(":role/node\""));
+    assert!(rows(json!({"roleMappings": UNKNOWN})).is_unknown() && rows(Json::Null).is_unknown());
+}
