@@ -175,7 +175,7 @@ const NEEDED: &str = "arc-zonal-shift:GetManagedResource ec2:CreateFleet ec2:Cre
 fn lacking(project: &Project) -> Vec<String> {
     let report: Json = serde_json::from_str(&project.run("check --format json --account 111122223333").stdout).unwrap();
     let about_calls = |finding: &&Json| {
-        finding["rule"].as_str().unwrap().starts_with("p")
+        finding["rule"].as_str().unwrap().starts_with('p')
             && finding["message"].as_str().unwrap().starts_with("Karpenter 1.14.1")
     };
     faults(&report)

@@ -48,6 +48,9 @@ pub struct Controller {
     /// It launches nodes from Karpenter's node classes.
     #[serde(default)]
     pub node_classes: bool,
+    /// Actions of which a generated policy allows all wherever it allows one.
+    #[serde(default)]
+    pub together: Vec<String>,
     /// Patterns of the tags that only the controller sets.
     #[serde(default)]
     pub own_tags: Vec<String>,

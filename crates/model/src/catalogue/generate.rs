@@ -94,7 +94,9 @@ fn statement(mut actions: Vec<&str>, resources: Vec<String>, tests: &[Test]) -> 
 pub fn statements<'a>(needs: impl IntoIterator<Item = &'a Need>) -> Vec<Json> {
     let mut allowed = IndexMap::<(Vec<Test>, &str), IndexSet<String>>::new();
     for need in needs {
-        allowed.entry((tests(need), &need.action)).or_default().insert(resource(need));
+        for action in [&need.action].into_iter().chain(&need.along) {
+            allowed.entry((tests(need), action)).or_default().insert(resource(need));
+        }
     }
     let mut grouped = IndexMap::<(Vec<Test>, Vec<String>), Vec<&str>>::new();
     for ((tests, action), resources) in allowed {

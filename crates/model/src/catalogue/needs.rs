@@ -29,6 +29,8 @@ pub struct Need {
     pub context: Vec<(String, Vec<Text>)>,
     /// The condition keys by which a generated policy limits it.
     pub limit: Vec<String>,
+    /// The actions that a generated policy allows along with it.
+    pub along: Vec<String>,
     pub trigger: Option<Trigger>,
     /// Set when it cannot be told whether the call is made.
     pub uncertain: Option<Hole>,
@@ -192,6 +194,7 @@ impl Controller {
                 .or_else(|| users(call.users_resource || (call.users_tags && !resource_tags.is_empty()))),
             context: context.clone(),
             limit: call.limit.clone(),
+            along: if self.together.contains(action) { self.together.clone() } else { vec![] },
             trigger: trigger.clone(),
             uncertain: uncertain.clone(),
             effect: call.effect,

@@ -19,13 +19,7 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
 pub(super) fn denied(group: &Group<'_>, rule: &'static str, whose: &str) -> Fault {
     let (need, blame) = (&group.worst.need, group.blame);
     let label = format!("this denies {} on {}", need.action, need.resource);
-    let mut fault = group.fault(rule, &format!("{whose} denies {}", group.some_actions()), label);
-    if !blame.conditions.is_empty() {
-        fault = fault.note(format!("{} applies since the request meets {}", blame.subject, list(&blame.conditions)));
-    }
-    if blame.conditions.iter().any(|condition| condition.starts_with("aws:RequestedRegion")) {
-        fault = fault.note(format!("{} is sent to {}", need.action, need.region));
-    }
+    let fault = group.fault(rule, &format!("{whose} denies {}", group.some_actions()), label);
     let keys = blame.conditions.iter().filter_map(|condition| condition.split(' ').next());
     let tags: Vec<_> = keys.filter_map(|key| group.settable_tag(key)).collect();
     match group.installed.classes.first().filter(|_| !tags.is_empty()) {

@@ -28,7 +28,7 @@ fn fault(context: &Context<'_>, group: &Group<'_>) -> Fault {
         format!("this lets it pass only {}", list(passable))
     };
     let fault = group
-        .fault(NAME, &format!("it may not pass the role {role} to them"), label)
+        .fault(NAME, &format!("it may not pass their role, {role}"), label)
         .related(&need.named_at.clone().unwrap_or_default(), format!("the nodes take {}", need.resource));
     let is_own = same_thing(&need.resource, group.access.arn());
     let unseen = context.stack.role(&need.resource).is_none();

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use eksplain_iam::{Mismatch, text};
-use eksplain_model::catalogue::{self, is_free};
+use eksplain_model::catalogue::{self, Need, is_free};
 use eksplain_model::workload::{Basis, Binding, Installed, Via, Workload};
 use eksplain_model::{Change, Fault, Remedy};
 use eksplain_source::{Finding, Severity};
@@ -99,7 +99,17 @@ impl Group<'_> {
             _ => {}
         }
         fault.finding.notes.extend(self.nearest_miss().into_iter().chain(self.consequences()).chain(self.grounds()));
+        fault.finding.notes.extend(self.deny());
         fault.note(format!("path: {}", self.path()))
+    }
+
+    /// Why a Deny with conditions applies.
+    fn deny(&self) -> Option<String> {
+        let (need, Blame { subject, conditions, .. }) = (&self.worst.need, self.blame);
+        let by_region = conditions.iter().any(|condition| condition.starts_with("aws:RequestedRegion"));
+        let region = if by_region { format!(", as it goes to {}", need.region) } else { String::new() };
+        (!conditions.is_empty())
+            .then(|| format!("{subject} applies since {} meets {}{region}", need.action, list(conditions)))
     }
 
     fn nearest_miss(&self) -> Option<String> {
@@ -157,7 +167,8 @@ impl Group<'_> {
 
     /// The statements that allow the denied calls.
     pub fn statements(&self) -> Vec<serde_json::Value> {
-        catalogue::statements(self.calls.iter().map(|(call, _)| &call.need))
+        let alone = |(call, _): &(&Judged, &Blame)| Need { along: vec![], ..call.need.clone() };
+        catalogue::statements(&self.calls.iter().map(alone).collect::<Vec<_>>())
     }
 
     /// One more policy for the role, with what putting every call to it again has shown.
