@@ -69,6 +69,18 @@ fn tests(need: &Need) -> Vec<Test> {
     tests
 }
 
+/// Whether the statement for one request also allows another, which sets only some of the same tags.
+fn sets_more_tags(wider: &Need, need: &Need) -> bool {
+    let lists_keys = |need: &Need| need.limit == ["aws:TagKeys"];
+    let optional = |tag: &NeedTag| need.request_tags.contains(tag) || tag.limit == Some(Limit::IfPresent);
+    lists_keys(wider)
+        && lists_keys(need)
+        && (&wider.action, &wider.resource, &wider.resource_tags) == (&need.action, &need.resource, &need.resource_tags)
+        && wider.request_tags.len() > need.request_tags.len()
+        && need.request_tags.iter().all(|tag| wider.request_tags.contains(tag))
+        && wider.request_tags.iter().all(optional)
+}
+
 fn one_or_many(values: impl IntoIterator<Item = impl Into<Json>>) -> Json {
     match <[Json; 1]>::try_from(values.into_iter().map(Into::into).collect::<Vec<_>>()) {
         Ok([one]) => one,
@@ -93,9 +105,10 @@ fn statement(mut actions: Vec<&str>, resources: Vec<String>, tests: &[Test]) -> 
 /// Statements that allow these requests and as little else as can be. Holes that are not the catalogue's own remain.
 pub fn statements<'a>(needs: impl IntoIterator<Item = &'a Need>) -> Vec<Json> {
     let mut allowed = IndexMap::<(Vec<Test>, &str), IndexSet<String>>::new();
-    for need in needs {
+    let needs: Vec<_> = needs.into_iter().map(|need| (need, tests(need))).collect();
+    for (need, tests) in needs.iter().filter(|(need, _)| !needs.iter().any(|(other, _)| sets_more_tags(other, need))) {
         for action in [&need.action].into_iter().chain(&need.along) {
-            allowed.entry((tests(need), action)).or_default().insert(resource(need));
+            allowed.entry((tests.clone(), action)).or_default().insert(resource(need));
         }
     }
     let mut grouped = IndexMap::<(Vec<Test>, Vec<String>), Vec<&str>>::new();

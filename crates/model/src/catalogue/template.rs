@@ -9,7 +9,7 @@ pub(super) const BUILT_IN: [&str; 6] = ["partition", "region", "account", "clust
 
 const FREE: &str = "your ";
 
-/// Far more than a node class has AMI terms or block devices.
+/// Bounds the combinations of several lists in one text. A single list is never cut.
 const MOST_FILLINGS: usize = 256;
 
 /// A part of a request that is the user's to choose and that no file need show, such as a subnet or a hosted zone.
@@ -76,7 +76,7 @@ impl<'a> View<'a> {
             let values = name.map_or_else(|| vec![Text::default()], |name| self.values(name));
             let longer =
                 filled.iter().flat_map(|start| values.iter().map(move |value| [start, literal, value].concat()));
-            filled = longer.take(MOST_FILLINGS).collect();
+            filled = longer.take(MOST_FILLINGS.max(values.len()).max(filled.len())).collect();
         }
         filled.into_iter().map(Text::from).collect()
     }

@@ -156,6 +156,7 @@ fn may_name_a_profile(stack: &Stack, facts: &Facts) -> bool {
     };
     !facts.is_on("default-profile").is_no()
         || stack.instance_profiles.iter().any(|profile| !of_a_group(&profile.name))
+        || stack.undecided.iter().any(|item| item.unread)
         || stack.objects.iter().any(|object| object.body.get("kind").is_unknown())
 }
 

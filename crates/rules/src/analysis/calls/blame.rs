@@ -48,6 +48,12 @@ fn is_other_partition(mismatch: &Mismatch) -> bool {
     wanted.iter().filter_map(|pattern| Arn::parse(pattern)).any(here)
 }
 
+/// A statement for tagging at creation is no near miss for tagging later.
+fn is_for_creation(miss: &Miss) -> bool {
+    let unmet = |why: &Mismatch| matches!(why, Mismatch::Condition { wanted, actual } if actual.is_empty() && wanted.key.ends_with(":CreateAction"));
+    miss.mismatches.iter().any(unmet)
+}
+
 fn cause_of(request: &Request, miss: &Miss) -> Cause {
     let in_china = |mismatch: &Mismatch| {
         matches!(mismatch, Mismatch::Condition { wanted, actual } if wanted.key.eq_ignore_ascii_case("iam:PassedToService")
@@ -92,7 +98,9 @@ fn denying(access: &Access<'_>, at: StatementRef) -> Blame {
 
 fn lacking(access: &Access<'_>, request: &Request, layer: Layer, misses: &[Miss]) -> Option<Blame> {
     let in_layer = || misses.iter().filter(|miss| miss.at.layer == layer);
-    let miss = in_layer().find(|miss| miss.mismatches.iter().all(is_other_partition)).or_else(|| in_layer().next());
+    let miss = in_layer()
+        .find(|miss| miss.mismatches.iter().all(is_other_partition))
+        .or_else(|| in_layer().min_by_key(|miss| is_for_creation(miss)));
     let (cause, subject) = match (layer, miss) {
         (Layer::Identity, Some(miss)) => (cause_of(request, miss), subject_of(miss)),
         (Layer::Identity, None) => (Cause::Missing, String::new()),

@@ -6,7 +6,7 @@ use eksplain_iam::{Mismatch, text};
 use eksplain_model::catalogue::{self, Need, is_free};
 use eksplain_model::workload::{Basis, Binding, Installed, Via, Workload};
 use eksplain_model::{Change, Fault, Remedy};
-use eksplain_source::{Finding, Severity};
+use eksplain_source::Finding;
 
 use super::{Blame, Cause, Judged, Outcome, Review, judge, reviews, witness};
 use crate::Context;
@@ -60,6 +60,11 @@ fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     })
 }
 
+/// The word for a consequence that rests on inference.
+fn hedge(call: &Judged) -> &'static str {
+    if call.severity() == call.need.effect.severity() { "" } else { "perhaps " }
+}
+
 impl Group<'_> {
     /// Gravest first.
     pub fn actions(&self) -> Vec<&str> {
@@ -76,8 +81,7 @@ impl Group<'_> {
 
     /// `Karpenter 1.1.1 will launch no nodes`.
     pub fn consequence(&self) -> String {
-        let hedge = if self.worst.severity() == self.worst.need.effect.severity() { "" } else { "perhaps " };
-        format!("{hedge}{} {}", self.workload.title, self.worst.need.consequence)
+        format!("{}{} {}", hedge(self.worst), self.workload.title, self.worst.need.consequence)
     }
 
     /// The finding with its evidence. `why` follows the consequence.
@@ -120,20 +124,23 @@ impl Group<'_> {
 
     /// A line for each consequence, unless the headline says it all.
     fn consequences(&self) -> Vec<String> {
-        let consequences = distinct(self.calls.iter().map(|(call, _)| &call.need.consequence));
-        let mut told = vec![];
-        let mut line = |consequence: &String| {
-            let calls = self.calls.iter().map(|(call, _)| &call.need).filter(|need| need.consequence == *consequence);
-            let new = distinct(calls.map(|need| (&need.action, &need.since)).filter(|action| !told.contains(action)));
-            told.extend(new.iter().copied());
-            let first = distinct(new.iter().map(|(_, since)| *since));
-            let since =
-                if let [Some(version)] = first[..] { format!(" (called since {version})") } else { String::new() };
-            (!new.is_empty())
-                .then(|| format!("without {}{since} it {consequence}", list(new.iter().map(|(action, _)| action))))
+        let mut gravest: Vec<&Judged> = vec![];
+        for (call, _) in &self.calls {
+            if gravest.iter().all(|earlier| earlier.need.action != call.need.action) {
+                gravest.push(call);
+            }
+        }
+        let outcome = |call: &Judged| format!("{}it {}", hedge(call), call.need.consequence);
+        let line = |shared: String| {
+            let calls = || gravest.iter().filter(|call| outcome(call) == shared).map(|call| &call.need);
+            let since = match distinct(calls().map(|need| &need.since))[..] {
+                [Some(version)] => format!(" (called since {version})"),
+                _ => String::new(),
+            };
+            format!("without {}{since}, {shared}", list(calls().map(|need| &need.action)))
         };
-        let lines = consequences.into_iter().filter_map(&mut line).collect();
-        if self.actions().len() > 1 { lines } else { vec![] }
+        let outcomes = distinct(gravest.iter().map(|call| outcome(call)));
+        if gravest.len() > 1 { outcomes.into_iter().map(line).collect() } else { vec![] }
     }
 
     /// What the finding rests on, beyond the files.
@@ -141,7 +148,7 @@ impl Group<'_> {
         let trigger = self.worst.need.trigger.as_ref();
         let assumed = self.installed.classes.iter().any(|class| class.assumed)
             && trigger.is_some_and(|trigger| trigger.when.iter().any(|name| name == "class.role"));
-        let inferred = self.worst.severity() == Severity::Note && self.worst.need.effect.severity() != Severity::Note;
+        let inferred = !hedge(self.worst).is_empty();
         let newest = matches!(self.installed.basis, Basis::Unpinned | Basis::Constraint(_));
         let grounds = [
             (assumed, "no node class is in view, so one that sets spec.role is assumed"),

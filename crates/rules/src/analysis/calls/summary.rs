@@ -5,7 +5,7 @@ use eksplain_model::catalogue::is_free;
 use eksplain_model::workload::{Basis, Binding, Installed, Via, Workload};
 use eksplain_source::{CallRow, Chain, Link, Severity, Verdict};
 
-use super::{Judged, Outcome, Review, reviews};
+use super::{Blame, Judged, Outcome, Review, reviews};
 use crate::checked::needs;
 use crate::wording::{count, list};
 use crate::{Checked, Context};
@@ -22,7 +22,16 @@ fn open_question(call: &Judged) -> Option<&Hole> {
 
 fn undecided(rule: &'static str, review: &Review, workload: &Workload, out: &mut Checked) {
     let mut open: Vec<(&Hole, bool, Vec<&str>)> = vec![];
-    for (call, hole) in review.calls.iter().filter_map(|call| Some((call, open_question(call)?))) {
+    // A call that may be made adds nothing when a finding already names its action and what stops it.
+    let told = |call: &&Judged| {
+        let certain =
+            review.calls.iter().filter(|other| other.need.uncertain.is_none() && other.need.action == call.need.action);
+        let same =
+            |blame: &Blame| call.blames().iter().any(|own| (own.cause, &own.subject) == (blame.cause, &blame.subject));
+        certain.flat_map(Judged::blames).any(same)
+    };
+    let questions = review.calls.iter().filter_map(|call| Some((call, open_question(call)?)));
+    for (call, hole) in questions.filter(|(call, _)| !told(call)) {
         let (denied, action) = (!call.blames().is_empty(), call.need.action.as_str());
         match open.iter_mut().find(|(known, was_denied, _)| *known == hole && *was_denied == denied) {
             Some((.., actions)) if actions.contains(&action) => {}
