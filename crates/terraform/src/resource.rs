@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use eksplain_iam::{Hole, HoleKind, Text};
 use eksplain_model::{Located, Scope};
-use eksplain_source::{Node, Origin, Value, parse};
+use eksplain_source::{Node, Origin, Span, Value, parse};
 
 use crate::language::{self, Instance, Mode};
 use crate::nodes::{self, filled, unknown};
@@ -135,11 +135,16 @@ impl<'a> Resource<'a> {
         self.located(name).unwrap_or_else(|| Located::new(self.hole(HoleKind::Any, name), self.origin()))
     }
 
-    /// A scalar with the place to change it. What another resource computes is changed where it is used.
+    /// A scalar with the place to change it. What another resource computes is changed where this one uses it.
     pub fn locate(self, node: &Node) -> Option<Located> {
-        let own = self.origin();
-        let borrowed = node.origin.address.is_some() && node.origin.address != own.address;
-        Some(Located::new(filled(node)?, if borrowed { own } else { node.origin.or(&own) }))
+        let (text, own) = (filled(node)?, self.origin());
+        if node.origin.address.is_none() || node.origin.address == own.address {
+            return Some(Located::new(text, node.origin.or(&own)));
+        }
+        let block = self.instance().and_then(Instance::block).map(|block| block.whole);
+        let is_inside =
+            |span: &Span| block.is_some_and(|it| it.file == span.file && it.range().contains(&span.range().start));
+        Some(Located::new(text, Origin { span: node.origin.span.filter(is_inside).or(own.span), ..own }))
     }
 
     /// The missing fact "the `what` of" this resource.
@@ -147,9 +152,9 @@ impl<'a> Resource<'a> {
         Text::hole(kind, format!("the {what} of {}", self.address()))
     }
 
-    /// A string that this resource computes.
+    /// A string that this resource computes. In source it has no place, and so takes that of the first reference to it.
     pub fn string(self, text: impl Into<Arc<str>>) -> Node {
-        Node::string(text, self.origin())
+        Node::string(text, if self.instance().is_some() { Origin::named(self.address()) } else { self.origin() })
     }
 
     pub fn provider(self) -> Provider<'a> {

@@ -174,3 +174,26 @@ fn a_fault_without_a_confirmed_fix_gets_no_patch() {
     assert_eq!((ran.code, ran.stdout.as_str()), (1, ""));
     assert!(ran.stderr.contains("cures 0 of 1"), "{}", ran.stderr);
 }
+
+#[test]
+fn whoever_applies_the_stack_is_looked_up_for_an_access_entry() {
+    let project = project(
+        r#"provider "aws" { region = "eu-west-1" }
+resource "aws_eks_cluster" "main" {
+  name = "prod"
+  access_config { authentication_mode = "API" }
+}
+provider "kubernetes" {
+  host = aws_eks_cluster.main.endpoint
+  exec {
+    api_version = "client.authentication.k8s.io/v1beta1"
+    command     = "aws"
+    args        = ["eks", "get-token", "--cluster-name", "prod"]
+  }
+}
+resource "kubernetes_namespace_v1" "apps" {}
+"#,
+    );
+    let added = cure(&project, "principal-not-mapped");
+    assert!(added.contains("principal_arn = data.aws_iam_session_context.current.issuer_arn"), "{added}");
+}

@@ -12,6 +12,7 @@ use super::hcl;
 use crate::input::Root;
 use crate::language::{BlockSpans, ModuleCall};
 use crate::nodes::{filled, single, steps, without_keys};
+use crate::providers::Session;
 use crate::resource::{Provider, ProviderForm, Resource};
 
 /// The attributes by which resources are referred to.
@@ -178,14 +179,18 @@ impl<'a> Site<'a> {
             .collect()
     }
 
-    /// Where a resource without a `provider` argument would be made.
     pub fn scope(&self) -> Option<Scope> {
+        self.session().map(|session| session.scope)
+    }
+
+    /// That in which a resource without a `provider` argument would be made.
+    pub fn session(&self) -> Option<Session> {
         let world = self.root?.world;
         let plain = self.resources.iter().find(|it| it.kind().starts_with("aws_") && self.provider_of(**it).is_none());
         let default = self.root_providers().into_iter().find(|provider| provider.label() == "aws");
         let session =
             plain.map(|it| it.provider()).or(default).map_or_else(|| world.ambient_session(), |it| world.session(it));
-        Some(session.scope)
+        Some(session)
     }
 
     pub fn names(&self) -> &[Name] {

@@ -4,11 +4,14 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashSet};
 
 use eksplain_iam::{Arn, Hole, HoleKind, Piece, text};
+use eksplain_model::Credentials;
 use eksplain_source::Edit;
 
 use super::editing::Stretch;
 use super::hcl;
 use super::site::Site;
+
+const SESSION_CONTEXT: &str = "aws_iam_session_context";
 
 /// Spells values at a site, and keeps track of what that takes.
 pub struct Writer<'s> {
@@ -42,6 +45,10 @@ impl<'s> Writer<'s> {
         let is_referable = text::has_holes(value) || Arn::parse(value).is_some();
         match self.reference(value, "arn").filter(|_| is_referable) {
             Some(code) => code,
+            None if self.is_deployer(value) => {
+                self.look_up("aws_caller_identity", "arn");
+                self.look_up(SESSION_CONTEXT, "issuer_arn")
+            }
             None => {
                 let inside = self.template(value);
                 let sole = inside
@@ -51,6 +58,12 @@ impl<'s> Writer<'s> {
                 sole.map_or_else(|| format!("\"{inside}\""), str::to_owned)
             }
         }
+    }
+
+    /// Whether an ARN is that of whoever applies the stack, and is known only then.
+    fn is_deployer(&self, arn: &str) -> bool {
+        text::holes(arn).any(|hole| Credentials::is_identity(&hole))
+            && self.site.session().is_none_or(|session| session.identity.as_str() == arn)
     }
 
     /// The inside of a quoted string or a heredoc.
@@ -108,11 +121,12 @@ impl<'s> Writer<'s> {
     }
 
     fn lookup_blocks(&self) -> Vec<String> {
-        self.lookups
-            .borrow()
-            .iter()
-            .map(|kind| format!("data \"{kind}\" \"{}\" {{}}", self.lookup_label(kind)))
-            .collect()
+        let caller = || ("arn", format!("data.aws_caller_identity.{}.arn", self.lookup_label("aws_caller_identity")));
+        let block = |kind: &&str| {
+            let arguments = Vec::from_iter((*kind == SESSION_CONTEXT).then(caller));
+            hcl::block(&format!("data \"{kind}\" \"{}\"", self.lookup_label(kind)), &arguments)
+        };
+        self.lookups.borrow().iter().map(block).collect()
     }
 
     /// Code with the data sources that it needs.

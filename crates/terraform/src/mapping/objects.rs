@@ -112,12 +112,13 @@ fn annotations(resource: Resource) -> Node {
 fn typed_manifest(resource: Resource, kind: &str) -> Option<Node> {
     let name = kind.strip_prefix("kubernetes_")?;
     let typed = TYPED.iter().find(|typed| typed.resource == name.trim_end_matches("_v1"))?;
-    let header = [("apiVersion", resource.string(typed.api_version)), ("kind", resource.string(typed.kind))];
+    let implied = |text: &str| Node::string(text, resource.origin());
+    let header = [("apiVersion", implied(typed.api_version)), ("kind", implied(typed.kind))];
     let arguments = ["metadata"].iter().chain(typed.arguments).map(|name| (*name, resource.arg(name)));
     let body = convert(&Node::map(header.into_iter().chain(arguments), resource.origin()));
     let is_namespaced = !matches!(typed.kind, "StorageClass" | "ClusterRoleBinding");
     let lacks_namespace = is_namespaced && body.at("metadata.namespace").is_null();
-    Some(if lacks_namespace { helm::set(&body, "metadata.namespace", resource.string("default")) } else { body })
+    Some(if lacks_namespace { helm::set(&body, "metadata.namespace", implied("default")) } else { body })
 }
 
 /// State writes what was left out as an empty string, list or map.

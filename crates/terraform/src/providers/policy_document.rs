@@ -22,8 +22,8 @@ pub fn assemble(source: Resource) -> Node {
     let own = own.items().iter().map(|block| statement(block, &block.origin.or(&origin)));
     own.chain(merged("override_policy_documents", "override_json")).for_each(|later| overlay(&mut statements, later));
     let version = source.given("version").unwrap_or_else(|| "2012-10-17".into());
-    let id = source.given("policy_id").map(|id| ("Id", source.string(id)));
-    let entries = [("Version", source.string(version))].into_iter().chain(id);
+    let id = source.given("policy_id").map(|id| ("Id", Node::string(id, origin.clone())));
+    let entries = [("Version", Node::string(version, origin.clone()))].into_iter().chain(id);
     Node::map(entries.chain([("Statement", Node::list(statements, origin.clone()))]), origin)
 }
 
