@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use eksplain_iam::{Hole, HoleKind, text};
-use eksplain_model::{Fault, Meta, Remedy};
-use eksplain_source::{Assumption, Chain, Origin, Report, Severity, Snippet, Undecided, Verified};
+use eksplain_model::workload::Workload;
+use eksplain_model::{Fault, Meta, Remedy, last_segment};
+use eksplain_source::{Assumption, Chain, Link, Origin, Report, Severity, Snippet, Undecided, Verdict, Verified};
 
 use crate::wording::brief;
 
@@ -61,6 +62,23 @@ impl Checked {
         self.verified.push(Verified { subject: subject.into(), what: what.into() });
     }
 
+    /// Records how the step from a workload's service account to its role fares, in its chain.
+    pub(crate) fn mark_trust(&mut self, workload: &Workload, role: &str, verdict: Verdict) {
+        let chains = self.chains.iter_mut().filter(|chain| chain.subject == workload.title);
+        let mut links = chains.flat_map(|chain| &mut chain.links).filter(|link| link.kind == "role");
+        // Only a known controller has a chain already.
+        if let Some(link) = workload.installed.as_ref().and_then(|_| links.next()) {
+            link.verdict = link.verdict.max(verdict);
+        } else if let Some(account) = &workload.service_account {
+            let name = format!("{}/{}", account.namespace.value, account.name.value);
+            let links = vec![
+                Link { kind: "service account", name, verdict: Verdict::Holds },
+                Link { kind: "role", name: last_segment(role).to_owned(), verdict },
+            ];
+            self.chains.push(Chain { subject: workload.title.clone(), links, calls: vec![] });
+        }
+    }
+
     pub(crate) fn assume(&mut self, assumption: impl Into<String>) {
         self.assumptions.push(Assumption(assumption.into()));
     }
@@ -79,7 +97,11 @@ impl Checked {
     /// Spells out the holes in all wording, drops repeats, and puts the worst first.
     pub(crate) fn finish(mut self) -> Self {
         self.wording().for_each(|words| *words = brief(&text::shown(words)));
-        let snippets = self.faults.iter_mut().flat_map(|fault| &mut fault.remedies).filter_map(|remedy| remedy.fix.snippet.as_mut());
+        let snippets = self
+            .faults
+            .iter_mut()
+            .flat_map(|fault| &mut fault.remedies)
+            .filter_map(|remedy| remedy.fix.snippet.as_mut());
         snippets.for_each(|snippet| snippet.code = text::shown(&snippet.code));
         keep_first(&mut self.faults, |Fault { finding, .. }| {
             (finding.rule, finding.message.clone(), finding.primary.origin.span)

@@ -1,7 +1,7 @@
 //! A role trusts another service account than the one that the pods use.
 
 use eksplain_model::{Change, Fault, Remedy};
-use eksplain_source::{Finding, Severity};
+use eksplain_source::{Finding, Severity, Verdict};
 
 use crate::analysis::web_identity::{self, ACTION, Claim, Exchange, Outcome};
 use crate::wording::list;
@@ -12,6 +12,12 @@ pub const NAME: &str = "irsa-subject-mismatch";
 pub fn check(context: &Context<'_>, out: &mut Checked) {
     for exchange in web_identity::exchanges(context) {
         let (workload, role) = (exchange.workload, exchange.role_name());
+        let verdict = match exchange.outcome {
+            Outcome::Trusted { .. } => Verdict::Holds,
+            Outcome::Undecided(_) => Verdict::Undecided,
+            Outcome::Subject(_) | Outcome::Audience(_) | Outcome::Malformed(_) => Verdict::Broken,
+        };
+        out.mark_trust(workload, &role, verdict);
         match &exchange.outcome {
             Outcome::Trusted { assumed, .. } => {
                 if *assumed {

@@ -6,7 +6,9 @@ use eksplain_source::{CallRow, Chain, Finding, Link, Origin, Severity, Verdict};
 use serde_json::json;
 
 use crate::analysis::identity::OTHER_ACCOUNT;
-use crate::analysis::kms::{Call, Caller, Gaps, KeyUse, Purpose, bystanders, gaps, key_uses, owner_statements, remedies};
+use crate::analysis::kms::{
+    Call, Caller, Gaps, KeyUse, Purpose, bystanders, gaps, key_uses, owner_statements, remedies,
+};
 use crate::checked::needs;
 use crate::wording::{account, count, list, verdict};
 use crate::{Checked, Context};
@@ -101,11 +103,14 @@ fn fault(stack: &Stack, key_use: &KeyUse<'_>, denied: &[&Call]) -> Fault {
     let foreign = key.is_foreign_to(stack, &key_use.account()).is_yes();
     let who =
         if key_use.purpose == Purpose::Grant { "the deployer".to_owned() } else { format!("role {}", access.name()) };
-    let whose = if foreign && key.arn.known().is_none() { format!(" of {}", account(&key.account)) } else { String::new() };
+    let whose =
+        if foreign && key.arn.known().is_none() { format!(" of {}", account(&key.account)) } else { String::new() };
     let message = format!("{}: {who} may not use key {}{whose}", consequence(key_use, certain), key.name);
     let gaps = gaps(stack, key_use, denied);
-    let mut labels = culprits(key_use, denied, gaps.as_ref()).into_iter().filter(|(origin, _)| *origin != Origin::default());
-    let (place, label) = labels.next().unwrap_or_else(|| (key_use.meta.origin.clone(), "this needs the key".to_owned()));
+    let mut labels =
+        culprits(key_use, denied, gaps.as_ref()).into_iter().filter(|(origin, _)| *origin != Origin::default());
+    let (place, label) =
+        labels.next().unwrap_or_else(|| (key_use.meta.origin.clone(), "this needs the key".to_owned()));
     let fault = Fault::from(Finding::new(
         NAME,
         if certain { Severity::Error } else { Severity::Warning },
@@ -136,16 +141,29 @@ fn culprits(key_use: &KeyUse<'_>, denied: &[&Call], gaps: Option<&Gaps>) -> Vec<
     if let Some(gaps) = gaps {
         let of_key = key.part.map(|key| key.meta.origin.clone()).unwrap_or_default();
         let of_policy = key.policy.as_ref().map_or_else(|| of_key.clone(), |policy| policy.origin.or(&of_key));
-        let sides = [(of_policy, "the key policy does not give it", &gaps.owner), (access.place(), "this role's own policies do not allow", &gaps.own)];
+        let sides = [
+            (of_policy, "the key policy does not give it", &gaps.owner),
+            (access.place(), "this role's own policies do not allow", &gaps.own),
+        ];
         let lacking = sides.into_iter().filter(|(_, _, actions)| !actions.is_empty());
         return lacking.map(|(origin, words, actions)| (origin, format!("{words} {}", list(actions)))).collect();
     }
     let limit = |call: &&Call| {
         let deny = call.answer.deciding.first().map(|&at| (access.origin(at), format!("this denies {}", call.action)));
         let layer = call.answer.lacking.iter().find(|layer| matches!(layer, Layer::Boundary | Layer::Scp(_)));
-        deny.or_else(|| Some((access.layer(*layer?).first()?.origin.clone(), format!("this {} does not allow {}", layer?, call.action))))
+        deny.or_else(|| {
+            Some((
+                access.layer(*layer?).first()?.origin.clone(),
+                format!("this {} does not allow {}", layer?, call.action),
+            ))
+        })
     };
-    let ungranted = || (key_use.named.origin.clone(), format!("{} holds no grant of this key for {}", access.name(), list(denied.iter().map(|call| call.action))));
+    let ungranted = || {
+        (
+            key_use.named.origin.clone(),
+            format!("{} holds no grant of this key for {}", access.name(), list(denied.iter().map(|call| call.action))),
+        )
+    };
     vec![denied.iter().find_map(limit).unwrap_or_else(ungranted)]
 }
 

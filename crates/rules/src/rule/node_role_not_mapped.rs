@@ -44,6 +44,7 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         let (subjects, role) = (list(group.all().map(|(_, node)| &node.subject)), access.name());
         if let Some(fault) = access.role.and_then(|role| distrusts_ec2(context, role, &subjects)) {
             out.raise(fault, &[&node.meta]);
+            continue;
         }
         let cluster = stack.cluster(&node.cluster);
         let place = node.role.origin.or(&node.meta.origin);

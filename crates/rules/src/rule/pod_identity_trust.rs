@@ -1,8 +1,9 @@
 //! A role on the way from a Pod Identity association does not allow both `sts:AssumeRole` and `sts:TagSession`.
 
 use eksplain_iam::{Decision, Hole, HoleKind, Layer, Principal};
+use eksplain_model::workload::{Binding, Workload};
 use eksplain_model::{Fault, Located, PodIdentity, Remedy, last_segment};
-use eksplain_source::{Finding, Severity};
+use eksplain_source::{Finding, Severity, Verdict};
 use serde_json::json;
 
 use crate::access::{Access, session_tags};
@@ -18,7 +19,7 @@ const SERVICE: &str = "pods.eks.amazonaws.com";
 const ACTIONS: [&str; 2] = ["sts:AssumeRole", "sts:TagSession"];
 
 pub fn check(context: &Context<'_>, out: &mut Checked) {
-    for association in &context.stack.pod_identities {
+    for (index, association) in context.stack.pod_identities.iter().enumerate() {
         let pods = format!("service account {}/{}", association.namespace.value, association.service_account.value);
         let scope = &association.meta.scope;
         if account_of(&association.role).is_some_and(|account| differs(context.stack, account, &scope.account).is_yes())
@@ -42,7 +43,14 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         let first = hop.judge(Access::bare(context, Principal::service(SERVICE)), &association.role, out);
         let chained =
             |target| hop.judge(Access::of_role(context, &association.role, scope).through(association), target, out);
-        if association.target_role.as_ref().is_none_or(chained) && first {
+        let verdict = first.max(association.target_role.as_ref().map_or(Verdict::Holds, chained));
+        let is_bound = |workload: &&Workload| matches!(workload.binding, Binding::PodIdentity(bound) if bound == index);
+        context
+            .workloads
+            .iter()
+            .filter(is_bound)
+            .for_each(|workload| out.mark_trust(workload, &association.role, verdict));
+        if verdict == Verdict::Holds {
             out.verify(&pods, format!("role {} trusts Pod Identity", last_segment(&association.role)));
         }
     }
@@ -55,15 +63,15 @@ struct Hop<'a> {
 }
 
 impl Hop<'_> {
-    /// Whether `caller` is shown to be able to assume the role.
-    fn judge(&self, caller: Access<'_>, reference: &Located, out: &mut Checked) -> bool {
+    /// Whether `caller` may assume the role.
+    fn judge(&self, caller: Access<'_>, reference: &Located, out: &mut Checked) -> Verdict {
         let Self { context, association, pods } = self;
         let (name, who) = (last_segment(reference), caller.name());
         let question = format!("whether role {name} trusts {who} for {pods}");
         let Some((role, trust)) = context.role(reference).and_then(|role| Some((role, trust_of(role)?))) else {
             let needs = format!("the trust policy of {}: add its code or a snapshot to the paths", reference.value);
             out.undecide(NAME, question, needs, &reference.origin.or(&association.meta.origin));
-            return false;
+            return Verdict::Undecided;
         };
         let place = trust.origin.clone();
         let access = caller.on(trust, &role.meta.scope.account);
@@ -83,7 +91,7 @@ impl Hop<'_> {
         }
         if denied.is_empty() {
             doubt.iter().for_each(|needs| out.undecide(NAME, &question, needs, &place));
-            return doubt.is_none();
+            return doubt.map_or(Verdict::Holds, |_| Verdict::Undecided);
         }
         // Whether an association without session tags still needs sts:TagSession is unverified.
         let unverified = association.session_tags_disabled && denied == ["sts:TagSession"];
@@ -116,7 +124,7 @@ impl Hop<'_> {
             fault.remedy(Remedy::advice("add this statement").snippet("json", pretty(&statement))),
             &[&association.meta, &role.meta],
         );
-        false
+        if unverified { Verdict::Undecided } else { Verdict::Broken }
     }
 
     fn keys(&self) -> eksplain_iam::Context {

@@ -80,7 +80,10 @@ impl Tally<'_> {
             return;
         }
         let mut readings = plain::readings(record).map(|text| (signatures::read(&text), text));
-        let Some((signed, text)) = readings.find(|(signed, text)| signed.is_some() || grammar::may_be_denial(text)) else { return };
+        let Some((signed, text)) = readings.find(|(signed, text)| signed.is_some() || grammar::may_be_denial(text))
+        else {
+            return;
+        };
         for facts in grammar::read(&text) {
             // A denial that is spelt out says more than any phrase around it.
             let is_spelt =

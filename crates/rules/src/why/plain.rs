@@ -64,12 +64,16 @@ fn is_border(c: char) -> bool {
 /// The record as one line of plain text. Where its lines may have been cut in mid-word there are two readings, the
 /// likelier first.
 pub fn readings(record: &[u8]) -> impl Iterator<Item = String> {
-    let lines: Vec<String> = record.split(|byte| *byte == b'\n').map(|line| without_colours(line.strip_suffix(b"\r").unwrap_or(line))).collect();
+    let lines: Vec<String> = record
+        .split(|byte| *byte == b'\n')
+        .map(|line| without_colours(line.strip_suffix(b"\r").unwrap_or(line)))
+        .collect();
     let widest = lines.iter().map(|line| width(line)).max().unwrap_or(0);
     let count = |widths: std::ops::Range<usize>| lines.iter().filter(|line| widths.contains(&width(line))).count();
     // A terminal breaks every long line at the same column, while wrapping at spaces leaves a ragged edge.
     let (full, ragged) = (count(widest..widest + 1), count(widest.saturating_sub(10)..widest));
-    let is_cut = (40..=400).contains(&widest) && count(1..widest + 1) > 1 && full >= ragged && (full > 1 || widest % 20 == 0);
+    let is_cut =
+        (40..=400).contains(&widest) && count(1..widest + 1) > 1 && full >= ragged && (full > 1 || widest % 20 == 0);
     is_cut.then_some(Some(widest)).into_iter().chain([None]).map(move |column| unescaped(&joined(&lines, column)))
 }
 
@@ -83,7 +87,9 @@ fn joined(lines: &[String], column: Option<usize>) -> String {
     for line in lines {
         let text = &line[line.len() - after_prefix(line.as_bytes()).1.len()..];
         let text = text.strip_prefix(is_border).map_or(text, |boxed| boxed.strip_prefix(' ').unwrap_or(boxed));
-        let glued = previous.is_some_and(|previous| is_mid_word(previous, text, column.is_some_and(|column| width(previous) == column)));
+        let glued = previous.is_some_and(|previous| {
+            is_mid_word(previous, text, column.is_some_and(|column| width(previous) == column))
+        });
         joined.push_str(if glued { "" } else { " " });
         joined.push_str(text.trim_end_matches(|c| matches!(c, '\u{2500}'..='\u{257f}')));
         previous = Some(line);

@@ -36,10 +36,17 @@ fn holds_for_all(paste: impl Fn(&str) -> String) {
                 Json::Array(possible) => reading.causes.iter().any(|cause| possible[0] == *cause),
                 only => *only == reading.causes[0],
             };
-            has_cause && fields.iter().all(|(name, value)| case["expect"].get(name).is_none_or(|wanted| wanted.as_str() == *value))
+            has_cause
+                && fields
+                    .iter()
+                    .all(|(name, value)| case["expect"].get(name).is_none_or(|wanted| wanted.as_str() == *value))
         });
         if !is_right {
-            wrong.push(format!("{}: {:?}", case["id"], incidents.first().map(|incident| (&incident.reading.causes, &incident.facts))));
+            wrong.push(format!(
+                "{}: {:?}",
+                case["id"],
+                incidents.first().map(|incident| (&incident.reading.causes, &incident.facts))
+            ));
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -56,7 +63,9 @@ fn errors_as_they_were_logged() {
 
 #[test]
 fn errors_in_colour_with_windows_line_ends() {
-    holds_for_all(|text| each_line(text, |line| format!("\x1b[31m{}\x1b[0m\r", line.replacen("Error: ", "\x1b[1mError: \x1b[0m", 1))));
+    holds_for_all(|text| {
+        each_line(text, |line| format!("\x1b[31m{}\x1b[0m\r", line.replacen("Error: ", "\x1b[1mError: \x1b[0m", 1)))
+    });
 }
 
 #[test]
@@ -85,16 +94,26 @@ fn errors_wrapped_at_spaces() {
 #[test]
 fn errors_cut_by_a_terminal() {
     for width in [80, 120] {
-        let cut = |line: &str| line.chars().collect::<Vec<_>>().chunks(width).map(String::from_iter).collect::<Vec<_>>().join("\n");
+        let cut = |line: &str| {
+            line.chars().collect::<Vec<_>>().chunks(width).map(String::from_iter).collect::<Vec<_>>().join("\n")
+        };
         holds_for_all(|text| each_line(text, cut));
     }
 }
 
 #[test]
 fn repeats_are_one_incident_with_a_count_and_times() {
-    let entry = |minute: u32| format!("{{\"time\":\"2026-01-05T10:{minute}:00.5Z\",\"error\":\"{}\"}}\n", DENIAL.replace("/17", &format!("/{minute}")));
+    let entry = |minute: u32| {
+        format!(
+            "{{\"time\":\"2026-01-05T10:{minute}:00.5Z\",\"error\":\"{}\"}}\n",
+            DENIAL.replace("/17", &format!("/{minute}"))
+        )
+    };
     let incidents = explain([entry(20), "Error: Unauthorized\n".to_owned(), entry(45), entry(10)].concat());
-    let summary: Vec<_> = incidents.iter().map(|incident| (incident.count, incident.first.as_deref(), incident.last.as_deref())).collect();
+    let summary: Vec<_> = incidents
+        .iter()
+        .map(|incident| (incident.count, incident.first.as_deref(), incident.last.as_deref()))
+        .collect();
     assert_eq!(summary, [(3, Some("2026-01-05T10:10:00Z"), Some("2026-01-05T10:45:00Z")), (1, None, None)]);
     assert!(incidents[1].state_may_be_wrong && !incidents[0].state_may_be_wrong);
 }
@@ -109,16 +128,27 @@ fn a_denied_action_names_its_release_and_what_is_denied_next() {
 #[test]
 fn each_cloudtrail_event_of_one_line_is_read_alone() {
     let event = |name: &str, message: &str| {
-        format!(r#"{{"eventVersion":"1.09","eventTime":"2026-01-05T10:00:00Z","eventName":"{name}","errorCode":"{message}"}}"#)
+        format!(
+            r#"{{"eventVersion":"1.09","eventTime":"2026-01-05T10:00:00Z","eventName":"{name}","errorCode":"{message}"}}"#
+        )
     };
-    let events = [event("RunInstances", "Client.DryRunOperation"), event("CreateFleet", "Client.UnauthorizedOperation")];
-    let incidents = explain(format!("{{\"Records\":[{}]}}", events.iter().cycle().take(6000).cloned().collect::<Vec<_>>().join(",")));
-    assert_eq!((incidents.len(), incidents[0].count, incidents[0].facts.operation.as_deref()), (1, 3000, Some("CreateFleet")));
+    let events =
+        [event("RunInstances", "Client.DryRunOperation"), event("CreateFleet", "Client.UnauthorizedOperation")];
+    let incidents = explain(format!(
+        "{{\"Records\":[{}]}}",
+        events.iter().cycle().take(6000).cloned().collect::<Vec<_>>().join(",")
+    ));
+    assert_eq!(
+        (incidents.len(), incidents[0].count, incidents[0].facts.operation.as_deref()),
+        (1, 3000, Some("CreateFleet"))
+    );
 }
 
 #[test]
 fn look_alikes_are_told_apart() {
-    let denied = |session: &str, rest: &str| format!("User: arn:aws:sts::111122223333:assumed-role/r/{session} is not authorized to perform: {rest}");
+    let denied = |session: &str, rest: &str| {
+        format!("User: arn:aws:sts::111122223333:assumed-role/r/{session} is not authorized to perform: {rest}")
+    };
     let cases = [
         (denied("i-0abc1234", "route53:ListHostedZones because no identity-based policy allows it"), "workload-role-not-bound"),
         (denied("i-0abc1234", "ecr:GetAuthorizationToken on resource: * because no identity-based policy allows it"), "permission-missing"),
@@ -153,6 +183,9 @@ fn an_error_is_found_among_binary_data_and_in_an_enormous_line() {
     let long = vec![b'x'; 700_000];
     for filler in [noise, long] {
         let incidents = explain([&filler, b" ".as_slice(), DENIAL.as_bytes(), b" ", &filler].concat());
-        assert_eq!(incidents.iter().map(|incident| incident.facts.action.as_deref()).collect::<Vec<_>>(), [Some("iam:CreateInstanceProfile")]);
+        assert_eq!(
+            incidents.iter().map(|incident| incident.facts.action.as_deref()).collect::<Vec<_>>(),
+            [Some("iam:CreateInstanceProfile")]
+        );
     }
 }

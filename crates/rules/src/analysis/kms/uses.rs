@@ -9,7 +9,6 @@ use super::{Caller, KeyUse, KeyView, Purpose};
 use crate::Context;
 use crate::access::Access;
 use crate::analysis::identity::differs;
-use crate::analysis::is_written;
 use crate::analysis::nodes::template_of;
 
 /// Publishers of public AMIs, which are never encrypted: EKS in the main partitions, Bottlerocket and Canonical.
@@ -49,8 +48,8 @@ pub fn key_uses<'a>(context: &'a Context<'a>) -> KeyUses<'a> {
     for group in &context.stack.node_groups {
         found.of_node_group(context, group);
     }
-    // A grant that only state or a snapshot shows has been made already.
-    for grant in context.stack.grants.iter().filter(|grant| is_written(&grant.meta.origin)) {
+    // A grant that exists already has no deployer.
+    for grant in &context.stack.grants {
         let Some(deployer) = grant.meta.deployer.and_then(|index| context.stack.deployers.get(index)) else { continue };
         let subject = grant.meta.origin.address.as_deref().unwrap_or("the grant").to_owned();
         let access = Access::of_deployer(context, deployer);
