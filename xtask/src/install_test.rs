@@ -44,19 +44,17 @@ pub fn run(args: &Args) -> Result {
     Ok(())
 }
 
-/// Both ways build without the AWS SDK, and in a folder of their own. Cargo resolves features differently for one
-/// package than for the workspace, so a full build would compile the SDK again, and replace the binary under test.
-fn light_build(command: &mut Command) -> &mut Command {
-    command
-        .args(["--no-default-features", "--profile", "dev", "--target-dir"])
-        .arg(workspace::root().join("target/install"))
-}
+/// Both ways build without the AWS SDK. Cargo resolves features differently for one package than for the workspace,
+/// so a full build would compile the SDK again.
+const LIGHT_BUILD: [&str; 3] = ["--no-default-features", "--profile", "dev"];
 
 fn wheel(scratch: &Path) -> Result<PathBuf> {
     PYTHON.install()?;
     let (wheels, environment) = (scratch.join("wheels"), scratch.join("environment"));
     let mut maturin = Command::new(PYTHON.program("maturin"));
-    process::run(light_build(maturin.current_dir(workspace::root()).args(["build", "--out"]).arg(&wheels)))?;
+    maturin.current_dir(workspace::root()).arg("build").args(LIGHT_BUILD).arg("--out").arg(&wheels);
+    // A folder of its own, so as not to replace the binary that the other tests run.
+    process::run(maturin.args(["--target-dir", "target/wheel"]))?;
     process::run(Command::new(PYTHON.program("python")).args(["-m", "venv"]).arg(&environment))?;
     let mut pip = Command::new(environment.join("bin/pip"));
     process::run(pip.args(["install", "--quiet", "--no-index", "eksplain", "--find-links"]).arg(&wheels))?;
@@ -67,6 +65,7 @@ fn git(scratch: &Path) -> Result<PathBuf> {
     let url = format!("file://{}", workspace::root().display());
     let mut cargo = workspace::cargo();
     cargo.current_dir(scratch).args(["install", "--locked", "--git", &url, "eksplain", "--root"]).arg(scratch);
-    process::run(light_build(&mut cargo))?;
+    // From nothing, since cargo takes what it built earlier for any commit of a git source.
+    process::run(cargo.args(LIGHT_BUILD).arg("--target-dir").arg(scratch.join("target")))?;
     Ok(scratch.join("bin/eksplain"))
 }

@@ -69,8 +69,12 @@ impl Quote {
         let nearby_end = text[start..].match_indices('\n').nth(NEARBY_LINES).map_or(text.len(), |(at, _)| start + at);
         let shown = inert(&secrets::mask_line(line, &text[nearby_start..nearby_end]));
 
-        let skipped = before[start..].chars().count();
         let marked = text.get(span.start..span.end.min(start + line.len())).unwrap_or_default();
+        // Of a value that only opens on this line, the bracket alone would say nothing.
+        let (skipped, marked) = match marked.trim_end() {
+            "{" | "[" if line.len() < REACH => (line.chars().take_while(|c| c.is_whitespace()).count(), line.trim()),
+            _ => (before[start..].chars().count(), marked),
+        };
         let mut kept: String = shown.chars().take(skipped + REACH).collect();
         if kept.len() < shown.len() {
             kept.push_str("...");

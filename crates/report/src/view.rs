@@ -155,6 +155,8 @@ impl Stack {
         findings.sort_by_cached_key(|finding| (std::cmp::Reverse(finding.severity), order(&finding.primary.place)));
         let mut undecided: Vec<_> = report.undecided.iter().map(|item| Undecided::of(item, run)).collect();
         undecided.sort_by_cached_key(|item| (!item.unread, order(&item.place)));
+        let mut chains: Vec<_> = report.chains.iter().collect();
+        chains.sort_by_key(|chain| std::cmp::Reverse(worst(chain)));
         let suppressed = section.suppressed.iter().map(|item| Suppressed {
             finding: Finding::of(&item.finding, run),
             by: item.by,
@@ -166,7 +168,7 @@ impl Stack {
             suppressed: suppressed.collect(),
             undecided,
             verified: by_subject(&report.verified),
-            chains: report.chains.iter().map(Chain::of).collect(),
+            chains: chains.into_iter().map(Chain::of).collect(),
         }
     }
 
@@ -239,7 +241,6 @@ impl Undecided {
 
 impl Chain {
     fn of(chain: &source::Chain) -> Self {
-        let verdicts = chain.links.iter().map(|link| link.verdict).chain(chain.calls.iter().map(|call| call.verdict));
         let link = |link: &source::Link| Link {
             kind: link.kind,
             name: one_line(&link.name),
@@ -255,11 +256,16 @@ impl Chain {
         calls.sort_by_key(|call| std::cmp::Reverse(call.verdict));
         Self {
             subject: one_line(&chain.subject),
-            verdict: verdict_name(verdicts.max().unwrap_or(Verdict::Undecided)),
+            verdict: verdict_name(worst(chain)),
             links: chain.links.iter().map(link).collect(),
             calls: calls.into_iter().map(call).collect(),
         }
     }
+}
+
+fn worst(chain: &source::Chain) -> Verdict {
+    let verdicts = chain.links.iter().map(|link| link.verdict).chain(chain.calls.iter().map(|call| call.verdict));
+    verdicts.max().unwrap_or(Verdict::Undecided)
 }
 
 fn by_subject(verified: &[source::Verified]) -> Vec<Verified> {

@@ -147,3 +147,11 @@ fn a_baseline_entry_answers_for_one_finding_that_is_no_worse() {
     assert_eq!(new(vec![found("role: a\n", Severity::Error)]), 1);
     assert_eq!(new(vec![found("role: a\n", Severity::Warning); 2]), 1);
 }
+
+#[test]
+fn a_value_that_only_opens_on_its_line_marks_that_line() {
+    let files = Files::default();
+    let origin = at(&files, "a.tf", "  policy = jsonencode({\n  })\n", "{\n  }");
+    let [text, ..] = formats(&files, section_of(vec![Finding::new("rule", Severity::Error, "message", &origin, "")]));
+    assert!(text.contains("a.tf:1:3") && text.contains(&"^".repeat(21)), "{text}");
+}
