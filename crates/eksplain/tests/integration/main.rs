@@ -1,5 +1,5 @@
 //! Runs the real binary, as users do.
-#![allow(clippy::unwrap_used, reason = "helpers of tests may panic as tests do")]
+#![allow(clippy::panic, clippy::unwrap_used, reason = "helpers of tests may panic as tests do")]
 
 mod configuration;
 mod docs;
