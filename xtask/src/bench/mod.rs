@@ -24,12 +24,9 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "provider", tools: &[tools::PYTHON, tools::TERRAFORM], run: provider::run },
     Benchmark { name: "many-roots", tools: &[], run: many_roots::run },
     Benchmark { name: "large-inputs", tools: &[], run: large_inputs::run },
-<<<<<<< HEAD
     Benchmark { name: "why", tools: &[], run: why::run },
-=======
     Benchmark { name: "iam-decisions", tools: &[], run: iam_decisions::run },
     Benchmark { name: "policy-diff", tools: &[], run: policy_diff::run },
->>>>>>> c9559a3 (Test, benchmark and document simulate and policy diff)
 ];
 
 struct Benchmark {
