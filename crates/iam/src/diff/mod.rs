@@ -51,7 +51,7 @@ pub struct Change {
     pub reason: Reason,
     /// The patterns through which the side that has the access covers it.
     pub resources: Vec<Text>,
-    /// One for each action and caller, in order of action.
+    /// At least one for each action and for each caller, in order of action.
     pub examples: Vec<Example>,
 }
 
@@ -147,7 +147,7 @@ pub fn compare_within(old: &Side, new: &Side, budget: usize) -> Result<Compariso
             search.gaps.extend(gap);
         }
     }
-    search.gaps.extend(search.sampler.gave_up().then_some(Gap::Budget));
+    search.gaps.extend((search.sampler.gave_up() || opaque.is_full()).then_some(Gap::Budget));
 
     let [losses, gains] = replay.into_changes();
     let unpaired = old.holes().symmetric_difference(&new.holes()).cloned().collect();

@@ -21,6 +21,10 @@ impl Opaque {
         char::from_u32(FIRST + u32::try_from(holes.iter().position(|known| known == hole)?).ok()?)
     }
 
+    pub fn is_full(&self) -> bool {
+        self.0.borrow().len() >= MOST
+    }
+
     pub fn conceal(&self, spelling: &str) -> String {
         text::fill(spelling, |hole| self.token(hole).map(String::from))
     }

@@ -49,7 +49,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Files an example for each action, unless the evaluator cannot confirm it.
+    /// Files an example for each action, if the evaluator confirms it. A further caller gets one example in all.
     pub fn record(
         &mut self,
         rule: &Rule,
@@ -74,7 +74,12 @@ impl<'a> Replay<'a> {
             let index = *group.get_or_insert_with(|| self.group_for(rule, &request, &without));
             let example = self.example(&request);
             let examples = &mut self.groups[rule.side][index].examples;
+            let from_action = examples.range((action.clone(), None)..).next();
+            let class_is_listed = from_action.is_some_and(|((listed, _), _)| listed == action);
             examples.entry((action.clone(), example.principal.clone())).or_insert(example);
+            if class_is_listed {
+                break;
+            }
         }
         None
     }

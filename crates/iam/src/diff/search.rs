@@ -44,18 +44,21 @@ impl Search<'_> {
         if !self.sampler.spend(size * rules.len()) {
             return Vec::new();
         }
-        let targets: Vec<_> = (0..rules.len()).filter(|&index| self.may_differ(rules[index], &rules)).collect();
+        let targets = self.targets(&rules);
         if targets.is_empty() {
             return Vec::new();
         }
 
         let mut witnesses = Vec::new();
         for mut request in self.settings(&statements) {
+            if !self.sampler.spend(size * MATCH_COST) {
+                break;
+            }
             let admitted = |statement: &&Statement| {
                 !self.resource_policies || statement.covers_principal(&request.principal).is_yes()
             };
             let admitting: Applying = statements.iter().map(admitted).collect();
-            if !self.sampler.spend(size * MATCH_COST) || !targets.iter().any(|&target| admitting[target]) {
+            if !targets.iter().any(|&target| admitting[target]) {
                 continue;
             }
             let choices = Choices::new(&statements, &request, &mut self.sampler);
@@ -98,14 +101,19 @@ impl Search<'_> {
         witnesses
     }
 
-    /// An Allow gives nothing new if the other side has its twin, and no limit that its own side lacks.
-    fn may_differ(&self, rule: &Rule, rules: &[&Rule]) -> bool {
+    /// The Allows to search from. One gives nothing new if the other side has its twin, and no further limit.
+    fn targets(&self, rules: &[&Rule]) -> Vec<usize> {
         let has_twin = |rule: &Rule| rules.iter().any(|other| other.side != rule.side && are_twins(rule, other));
-        let is_extra_deny =
-            |other: &&Rule| other.side != rule.side && other.statement.effect == Effect::Deny && !has_twin(other);
-        rule.statement.effect == Effect::Allow
-            && !rule.in_boundary
-            && (self.has_boundary[1 - rule.side] || !has_twin(rule) || rules.iter().any(is_extra_deny))
+        let limits_more = [0, 1].map(|side| {
+            let mut denies = rules.iter().filter(|rule| rule.side == side && rule.statement.effect == Effect::Deny);
+            self.has_boundary[side] || denies.any(|deny| !has_twin(deny))
+        });
+        let may_differ = |rule: &Rule| {
+            rule.statement.effect == Effect::Allow
+                && !rule.in_boundary
+                && (limits_more[1 - rule.side] || !has_twin(rule))
+        };
+        (0..rules.len()).filter(|&index| may_differ(rules[index])).collect()
     }
 
     /// A request for each caller and each choice of values for the policy variables.

@@ -56,8 +56,11 @@ pub(super) fn glob(pattern: &str, mut fenced: usize) -> Shape {
 pub(super) struct Sampler {
     steps_left: usize,
     gave_up: bool,
-    known: HashMap<(Vec<Shape>, BTreeSet<Shape>), Rc<[String]>>,
+    known: HashMap<Question, Rc<[String]>>,
 }
+
+/// Domains, and the patterns to tell apart within them.
+type Question = (Vec<Shape>, BTreeSet<Shape>);
 
 /// Each pattern that could still match, and how far it has come.
 type State = Vec<(usize, usize)>;
@@ -106,6 +109,7 @@ impl Sampler {
             if signature.first() == Some(&0) && signatures.insert(signature.clone()) {
                 let steps = std::iter::successors(Some(id), |&at| Some(trail[at].0)).take_while(|&at| at != 0);
                 let backwards: Vec<_> = steps.map(|at| trail[at].1).collect();
+                self.spend(backwards.len() * automata.0.len());
                 samples.push(automata.lifelike(backwards.into_iter().rev().collect(), &signature));
             }
             for symbol in automata.symbols(&state) {
