@@ -76,11 +76,11 @@ pub fn yaml(text: &str, origins: Origins<'_>) -> Result<Parsed, Error> {
     yaml::parse(Input { text, origins })
 }
 
-/// JSON when the text starts as JSON does, and YAML otherwise.
+/// JSON when the text starts as JSON does and is one document, and YAML otherwise.
 pub fn json_or_yaml(text: &str, origins: Origins<'_>) -> Result<Parsed, Error> {
     let opened = text.trim_start().strip_prefix(['{', '[']).map(str::trim_start);
     match opened {
-        Some(rest) if rest.starts_with(['"', '{', '[']) => json_document(text, origins),
+        Some(rest) if rest.starts_with(['"', '{', '[']) && !text.contains("\n---") => json_document(text, origins),
         Some(_) => json_document(text, origins).or_else(|_| yaml(text, origins)),
         None => yaml(text, origins),
     }

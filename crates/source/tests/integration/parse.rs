@@ -119,3 +119,9 @@ fn a_literal_block_keeps_its_places() {
     assert_eq!(place("helm.values", "a.role"), "role: x");
     assert_eq!(place("helm.other", "b"), "other: \"b: 1\"");
 }
+
+#[test]
+fn json_objects_between_document_marks_are_yaml() {
+    let parsed = parse::json_or_yaml("{\"a\": 1}\n---\n{\"b\": 2}\n", Origins::Fixed(&Origin::default())).unwrap();
+    assert_eq!(parsed.documents[1].to_json(), json!({"b": 2}));
+}
