@@ -197,3 +197,67 @@ resource "kubernetes_namespace_v1" "apps" {}
     let added = cure(&project, "principal-not-mapped");
     assert!(added.contains("principal_arn = data.aws_iam_session_context.current.issuer_arn"), "{added}");
 }
+
+/// Karpenter with every permission, on a cluster of another stack.
+const KARPENTER: &str = r#"data "aws_eks_cluster" "main" { name = "prod" }
+module "role" {
+  source    = "./role"
+  issuer    = trimprefix(data.aws_eks_cluster.main.identity[0].oidc[0].issuer, "https://")
+  namespace = "kube-system"
+}
+resource "helm_release" "karpenter" {
+  name      = "karpenter"
+  namespace = "kube-system"
+  chart     = "oci://public.ecr.aws/karpenter/karpenter"
+  version   = "0.32.1"
+  values    = [yamlencode({ serviceAccount = { annotations = { "eks.amazonaws.com/role-arn" = module.role.arn } } })]
+  # settings
+}
+"#;
+
+const ROLE: &str = r#"variable "issuer" {}
+variable "namespace" {}
+output "arn" { value = aws_iam_role.this.arn }
+resource "aws_iam_openid_connect_provider" "this" {
+  url            = "https://${var.issuer}"
+  client_id_list = ["sts.amazonaws.com"]
+}
+resource "aws_iam_role" "this" {
+  assume_role_policy = jsonencode({ Statement = [{
+    Effect    = "Allow"
+    Action    = "sts:AssumeRoleWithWebIdentity"
+    Principal = { Federated = aws_iam_openid_connect_provider.this.arn }
+    Condition = { StringEquals = { "${var.issuer}:sub" = "system:serviceaccount:${var.namespace}:karpenter" } }
+  }] })
+}
+resource "aws_iam_role_policy" "this" {
+  role   = aws_iam_role.this.id
+  policy = jsonencode({ Statement = [{ Effect = "Allow", Action = "*", Resource = "*" }] })
+}
+"#;
+
+fn karpenter(region: &str, old: &str, new: &str) -> Project {
+    let project =
+        project(&format!("provider \"aws\" {{ region = \"{region}\" }}\n{}", KARPENTER.replacen(old, new, 1)));
+    project.write("role/main.tf", ROLE);
+    project
+}
+
+#[test]
+fn a_helm_value_is_set_in_the_form_that_the_release_uses() {
+    for (settings, sign) in [
+        ("set {\n    name  = \"replicas\"\n    value = 1\n  }", "  set {\n    name  = \"settings.isolatedVPC\""),
+        ("set = [\n    { name = \"replicas\", value = 1 }\n  ]", "    {\n      name  = \"settings.isolatedVPC\""),
+        ("set = [{ name = \"settings.isolatedVPC\", value = false }]", "value = true }]"),
+        ("", "isolatedVPC = true"),
+    ] {
+        let added = cure(&karpenter("us-gov-west-1", "# settings", settings), "partition-endpoint-unavailable");
+        assert!(added.contains(sign), "{added}");
+    }
+}
+
+#[test]
+fn a_value_that_a_module_builds_is_changed_in_its_call() {
+    let project = karpenter("eu-west-1", "kube-system", "karpenter");
+    assert_eq!(cure(&project, "irsa-subject-mismatch"), "  namespace = \"kube-system\"");
+}

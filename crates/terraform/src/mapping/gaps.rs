@@ -89,9 +89,10 @@ fn may_be_ours(reference: &str) -> Option<Hole> {
 /// An attachment, key policy or grant whose target is unknown may belong to any role or key that it could name.
 pub fn open_for_unknown_targets(stack: &mut Stack) {
     let loose = |reference: &Text| may_be_ours(reference).map(|hole| (reference.clone(), hole));
-    let unresolved = stack.attachments.iter().filter(|attachment| stack.role(&attachment.role).is_none());
-    for (reference, hole) in unresolved.filter_map(|attachment| loose(&attachment.role)).collect::<Vec<_>>() {
-        let fitting = stack.roles.iter_mut().filter(|role| !role.name.equals(&reference).is_no());
+    let targets = stack.attachments.iter().filter_map(|attachment| loose(&attachment.role));
+    for (reference, hole) in targets.filter(|(role, _)| stack.role(role).is_none()).collect::<Vec<_>>() {
+        let fitting =
+            stack.roles.iter_mut().filter(|role| role.meta.open.is_none() && !role.name.equals(&reference).is_no());
         fitting.for_each(|role| open(&mut role.meta, &hole.name));
     }
     let keys = stack

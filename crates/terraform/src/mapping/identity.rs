@@ -113,15 +113,12 @@ fn attach_all(mapper: &mut Mapper, resource: Resource, role: &Text, argument: &s
 /// State lists a policy on its role as well as in the resource that attaches it. The latter is kept.
 fn attach(mapper: &mut Mapper, resource: Resource, role: Text, policy: Attached) {
     let attachment = Attachment { meta: mapper.meta(resource), role, policy };
-    let is_same = |other: &Attachment| {
-        resource.instance().is_none()
-            && other.role == attachment.role
-            && other.meta.scope.account == attachment.meta.scope.account
-            && name_of(&other.policy) == name_of(&attachment.policy)
-    };
-    match mapper.stack.attachments.iter().position(is_same) {
+    let key = [&attachment.meta.scope.account, &attachment.role, name_of(&attachment.policy)].map(Text::clone);
+    let next = mapper.stack.attachments.len();
+    let at = if resource.instance().is_some() { next } else { *mapper.attached.entry(key).or_insert(next) };
+    match mapper.stack.attachments.get_mut(at) {
         Some(_) if &*resource.kind() == "aws_iam_role" => {}
-        Some(at) => mapper.stack.attachments[at] = attachment,
+        Some(listed) => *listed = attachment,
         None => mapper.stack.attachments.push(attachment),
     }
 }
@@ -132,7 +129,7 @@ fn name_of(policy: &Attached) -> &Text {
     }
 }
 
-/// The exclusive resources remove whatever they do not list, and a plan removes what its roles still list.
+/// The exclusive resources remove whatever they do not list.
 pub fn settle_exclusive(mapper: &mut Mapper) {
     let kinds = [
         ("aws_iam_role_policy_attachments_exclusive", "policy_arns"),

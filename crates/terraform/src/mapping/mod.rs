@@ -14,6 +14,7 @@ mod objects;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use eksplain_iam::Text;
 use eksplain_model::{ClusterRef, Deployer, Document, Meta, Stack, Tool};
 use eksplain_source::{Assumption, Node, Origin};
 
@@ -24,9 +25,13 @@ use crate::recorded::Recorded;
 use crate::resource::{Form, Provider, ProviderForm, Resource};
 pub use helm::values as release_values;
 
+#[derive(Default)]
 struct Mapper<'a> {
     stack: Stack,
     resources: &'a [Resource<'a>],
+    by_kind: HashMap<Arc<str>, Vec<Resource<'a>>>,
+    /// Indexes in `stack.attachments`, by the account, the role and the policy's name or ARN.
+    attached: HashMap<[Text; 3], usize>,
     /// Indexes in `stack.deployers`, by the provider's address.
     deployers: HashMap<Arc<str>, usize>,
     /// The clusters of Kubernetes providers, by the same.
@@ -58,7 +63,8 @@ pub fn from_recorded(recorded: &Recorded, world: &World) -> Stack {
 
 impl<'a> Mapper<'a> {
     fn run(world: &World, resources: &'a [Resource<'a>], block: Option<Provider>, remote: Option<Origin>) -> Self {
-        let mut mapper = Self { stack: Stack::default(), resources, deployers: HashMap::new(), bound: HashMap::new() };
+        let mut mapper = Self { resources, ..Self::default() };
+        resources.iter().for_each(|resource| mapper.by_kind.entry(resource.kind()).or_default().push(*resource));
         let first_used = mapper.of_provider("aws").next().map(Resource::provider);
         let main = block.and_then(Provider::main).or_else(|| first_used.and_then(Provider::main));
         // Without a default block, the blocks that have an alias are the exceptions.
@@ -87,8 +93,8 @@ impl<'a> Mapper<'a> {
         self.resources.iter().copied().filter(move |resource| resource.kind().split('_').next() == Some(kind))
     }
 
-    fn of_kind(&self, kind: &'a str) -> impl Iterator<Item = Resource<'a>> + use<'a> {
-        self.resources.iter().copied().filter(move |resource| *resource.kind() == *kind)
+    fn of_kind(&self, kind: &str) -> impl Iterator<Item = Resource<'a>> + use<'a> {
+        self.by_kind.get(kind).cloned().unwrap_or_default().into_iter()
     }
 
     fn deployer(&mut self, provider: Provider) -> usize {

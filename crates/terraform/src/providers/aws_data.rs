@@ -102,7 +102,7 @@ fn session_issuer(source: Resource) -> Option<Text> {
 fn sign_in_roles(source: Resource, attribute: &str) -> Option<Node> {
     let pattern = source.given("name_regex").filter(|pattern| pattern.contains("AWSReservedSSO_"))?;
     let set = pattern.split("AWSReservedSSO_").nth(1)?.split(|c| ".*+?[($\\".contains(c)).next()?;
-    let name = Text::concat(&["AWSReservedSSO_", set, &source.hole(HoleKind::Name, "name's end")]);
+    let name = Text::concat(&["AWSReservedSSO_", set, &source.hole(HoleKind::Name, "name suffix")]);
     let item = if attribute == "arns" { looked_up_role_arn(&source.scope(), &name) } else { name };
     Some(Node::list([source.string(item)], source.origin()))
 }

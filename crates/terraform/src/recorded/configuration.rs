@@ -1,5 +1,7 @@
 //! The `configuration` of plan JSON, which keeps of each expression either its constant value or what it refers to.
 
+use std::collections::HashMap;
+
 use serde_json::Value as Json;
 
 use crate::nodes::{steps, without_keys};
@@ -12,6 +14,8 @@ const MAX_DEPTH: usize = 64;
 pub struct Configuration {
     root: Json,
     variables: Json,
+    /// The place of each resource among those of its module, by its address without keys.
+    positions: HashMap<String, usize>,
 }
 
 /// A resource that an expression reads, through any number of variables and outputs.
@@ -48,7 +52,16 @@ fn without_key(step: &str) -> &str {
 
 impl Configuration {
     pub fn new(plan: &Json) -> Self {
-        Self { root: plan["configuration"]["root_module"].clone(), variables: plan["variables"].clone() }
+        let root = &plan["configuration"]["root_module"];
+        let (mut positions, mut modules) = (HashMap::new(), vec![(String::new(), root)]);
+        while let Some((prefix, module)) = modules.pop() {
+            for (at, block) in module["resources"].as_array().into_iter().flatten().enumerate() {
+                positions.insert([&prefix, block["address"].as_str().unwrap_or_default()].concat(), at);
+            }
+            let calls = module["module_calls"].as_object().into_iter().flatten();
+            modules.extend(calls.map(|(name, call)| (format!("{prefix}module.{name}."), &call["module"])));
+        }
+        Self { root: root.clone(), variables: plan["variables"].clone(), positions }
     }
 
     /// The value of a root variable, unless it is a secret.
@@ -75,10 +88,8 @@ impl Configuration {
 
     /// The block of a resource instance, or null.
     pub fn resource(&self, address: &str) -> &Json {
-        let (module, rest) = split_module(address);
-        let local = without_keys(&rest.join("."));
-        let mut blocks = self.module(&module)["resources"].as_array().into_iter().flatten();
-        blocks.find(|block| block["address"] == *local).unwrap_or(&Json::Null)
+        let position = self.positions.get(&without_keys(address));
+        position.map_or(&Json::Null, |at| &self.module(&split_module(address).0)["resources"][at])
     }
 
     /// What a resource and the modules around it name in `depends_on`.

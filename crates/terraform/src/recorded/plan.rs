@@ -1,5 +1,6 @@
 //! Plan JSON, read as the stack that the apply would leave.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use eksplain_model::helm;
@@ -27,7 +28,9 @@ pub(super) fn read(recorded: &mut Recorded, json: &Json) -> Result<(), Malformed
     for resource in state::shown_resources(&json["prior_state"]["values"])? {
         add(recorded, &configuration, state::shown_entry(resource)?, Action::Keep)?;
     }
-    for resource in optional_list(&json["resource_changes"], "the list of changes")? {
+    let changes = optional_list(&json["resource_changes"], "the list of changes")?;
+    let mut removed = HashSet::new();
+    for resource in changes {
         let address = resource["address"].as_str().ok_or(Malformed("the address of a change"))?;
         let change = &resource["change"];
         let actions = change["actions"].as_array().ok_or(Malformed("the actions of a change"))?;
@@ -35,7 +38,7 @@ pub(super) fn read(recorded: &mut Recorded, json: &Json) -> Result<(), Malformed
         let action = match (does("create"), does("delete") || does("forget")) {
             _ if !resource["deposed"].is_null() => continue,
             (false, true) => {
-                recorded.records.shift_remove(address);
+                removed.insert(address);
                 continue;
             }
             (true, true) => Action::Replace,
@@ -53,9 +56,8 @@ pub(super) fn read(recorded: &mut Recorded, json: &Json) -> Result<(), Malformed
         };
         add(recorded, &configuration, entry, action)?;
     }
-    for resource in optional_list(&json["resource_changes"], "the list of changes")? {
-        drop_from_role(recorded, resource);
-    }
+    recorded.records.retain(|address, _| !removed.contains(&**address));
+    changes.iter().for_each(|resource| drop_from_role(recorded, resource));
     recorded.incomplete = if json["errored"] == true {
         Some("the plan failed part of the way")
     } else {

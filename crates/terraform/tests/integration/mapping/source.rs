@@ -347,3 +347,15 @@ resource "aws_lambda_function" "f" {
     let mentioned: Vec<_> = stack.mentions.iter().map(|mention| mention.arn.as_str()).collect();
     assert_eq!(mentioned, ["arn:aws:iam::111122223333:role/f"]);
 }
+
+#[test]
+fn the_role_of_a_permission_set_is_known_to_have_a_path() {
+    let stack = source(
+        r#"
+data "aws_iam_roles" "admin" { name_regex = "AWSReservedSSO_Admin_.*" }
+resource "aws_eks_access_entry" "e" { principal_arn = one(data.aws_iam_roles.admin.arns) }"#,
+    );
+    let arn = stack.access_entries[0].principal.to_string();
+    assert!(arn.starts_with("arn:aws:iam::111122223333:role/aws-reserved/<"), "{arn}");
+    assert!(arn.contains(">/AWSReservedSSO_Admin_<"), "{arn}");
+}
