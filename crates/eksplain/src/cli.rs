@@ -40,7 +40,6 @@ pub enum Command {
     Whoami(crate::commands::whoami::Args),
 
     // snapshot
-
     Rules(crate::commands::rules::Args),
     Completions(crate::commands::completions::Args),
     Man(crate::commands::man::Args),
@@ -68,7 +67,6 @@ impl Command {
             Self::Whoami(args) => crate::commands::whoami::run(args),
 
             // snapshot
-
             Self::Rules(args) => crate::commands::rules::run(&args),
             Self::Completions(args) => crate::commands::completions::run(&args),
             Self::Man(args) => crate::commands::man::run(&args),

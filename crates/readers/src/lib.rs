@@ -58,6 +58,19 @@ pub fn read(inputs: &[Input], context: &Context<'_>) -> Stack {
     parts.finish()
 }
 
+/// Applies to a stack that was read elsewhere what only these readers know: that its Argo CD and Flux objects stand for
+/// releases, and that an input which did not parse may add to it.
+pub fn complete(stack: Stack, inputs: &[Input], context: &Context<'_>) -> Stack {
+    let mut parts = Parts::new(context);
+    parts.stack = stack;
+    kubernetes::read_releases(&mut parts);
+    inputs
+        .iter()
+        .filter(|input| matches!(input.content, Content::Unreadable(_)))
+        .for_each(|input| parts.leave_open_to(input));
+    parts.into_stack()
+}
+
 /// Whether `--var` with this name means something to one of the inputs.
 pub fn declares_variable(inputs: &[Input], name: &str) -> bool {
     let placeholder = format!("${{{name}");

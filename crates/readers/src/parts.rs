@@ -80,6 +80,10 @@ impl<'a> Parts<'a> {
     /// A file that did not parse may hold whatever the others lack.
     pub fn not_read(&mut self, input: &Input, undecided: &Undecided) {
         self.stack.undecided.push(undecided.clone());
+        self.leave_open_to(input);
+    }
+
+    pub fn leave_open_to(&mut self, input: &Input) {
         let needs = format!("a readable {}", input.path);
         if matches!(input.kind(), Kind::CloudFormation | Kind::PulumiState) {
             self.open_roles(&needs, |role| role.meta.tool != Tool::Live);
@@ -212,6 +216,10 @@ impl<'a> Parts<'a> {
             self.open_roles(&needs, |role| role.name == name);
         }
         self.add_referred_roles();
+        self.into_stack()
+    }
+
+    pub fn into_stack(self) -> Stack {
         let files = self.files();
         self.secrets.conceal(files);
         self.stack

@@ -39,10 +39,13 @@ pub fn account(account: &Text) -> String {
     }
 }
 
-/// Spells the commonest holes briefly, for prose: a `name_prefix` ends in `*`, and a variable is `<var.name>`.
+/// Spells the commonest holes briefly, for prose: a `name_prefix` ends in `*`, a variable is `<var.name>`, and what was
+/// computed from a missing fact goes by that fact's name.
 pub fn brief(shown: &str) -> String {
-    let mut parts = shown.split("<the suffix of ");
-    let start = parts.next().unwrap_or_default().to_owned();
-    let starred = parts.fold(start, |text, part| text + "*" + part.split_once('>').map_or(part, |(_, rest)| rest));
-    starred.replace("<the value of ", "<")
+    let replaced = |text: &str, start: &str, end: char, with: &str| {
+        let mut parts = text.split(start);
+        let first = parts.next().unwrap_or_default().to_owned();
+        parts.fold(first, |text, part| text + with + part.split_once(end).map_or(part, |(_, rest)| rest))
+    };
+    replaced(&replaced(shown, " (through ", ')', ""), "<the suffix of ", '>', "*").replace("<the value of ", "<")
 }

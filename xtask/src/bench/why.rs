@@ -26,7 +26,12 @@ pub fn run(bench: &Bench) -> Result<Table> {
     let measurement = measure(bench.eksplain().arg("why").arg(&path), 3, &[0])?;
     let mut table = Table::default();
     table.notes.push(format!("{:.0} MB a second.", written as f64 / 1e6 / measurement.median.as_secs_f64()));
-    table.row(format!("`why` on 1 GB of JSON log; a denial every {DENIAL_EVERY} lines, another error every {OTHER_ERROR_EVERY}"), measurement);
+    table.row(
+        format!(
+            "`why` on 1 GB of JSON log; a denial every {DENIAL_EVERY} lines, another error every {OTHER_ERROR_EVERY}"
+        ),
+        measurement,
+    );
     Ok(table)
 }
 
@@ -39,10 +44,20 @@ fn entry(index: usize) -> String {
         );
         ("ERROR", format!(r#""message":"Reconciler error","error":"{denial}""#))
     } else if index.is_multiple_of(OTHER_ERROR_EVERY) {
-        ("ERROR", r#""message":"could not schedule pod","error":"no instance type satisfies the resources and requirements""#.to_owned())
+        (
+            "ERROR",
+            r#""message":"could not schedule pod","error":"no instance type satisfies the resources and requirements""#
+                .to_owned(),
+        )
     } else {
-        ("INFO", format!(r#""message":"launched nodeclaim","provider-id":"aws:///eu-west-1a/i-{index:017x}","capacity-type":"spot""#))
+        (
+            "INFO",
+            format!(
+                r#""message":"launched nodeclaim","provider-id":"aws:///eu-west-1a/i-{index:017x}","capacity-type":"spot""#
+            ),
+        )
     };
     let time = format!("2026-01-05T{:02}:{:02}:{:02}.000Z", index / 3600 % 24, index / 60 % 60, index % 60);
-    format!(r#"{{"level":"{level}","time":"{time}","logger":"controller","controller":"nodeclaim.lifecycle",{rest}}}"#) + "\n"
+    format!(r#"{{"level":"{level}","time":"{time}","logger":"controller","controller":"nodeclaim.lifecycle",{rest}}}"#)
+        + "\n"
 }

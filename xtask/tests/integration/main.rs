@@ -26,10 +26,14 @@ const ONLINE: [&str; 4] = ["eksplain-aws", "eksplain-live", "terraform-provider-
 /// Each package of the workspace with its direct dependencies.
 #[cfg(test)]
 fn packages() -> Vec<(String, Vec<String>)> {
-    let output = Command::new(env!("CARGO")).args(["metadata", "--format-version=1", "--no-deps", "--offline"]).output().unwrap();
+    let output = Command::new(env!("CARGO"))
+        .args(["metadata", "--format-version=1", "--no-deps", "--offline"])
+        .output()
+        .unwrap();
     let metadata: Json = serde_json::from_slice(&output.stdout).unwrap();
     let name = |item: &Json| item["name"].as_str().unwrap().to_owned();
-    let package = |package: &Json| (name(package), package["dependencies"].as_array().unwrap().iter().map(name).collect());
+    let package =
+        |package: &Json| (name(package), package["dependencies"].as_array().unwrap().iter().map(name).collect());
     metadata["packages"].as_array().unwrap().iter().map(package).collect()
 }
 
@@ -48,7 +52,9 @@ fn crates_keep_their_dependency_order() {
 #[test]
 fn the_crates_behind_check_have_no_network_client() {
     for (name, dependencies) in packages().iter().filter(|(name, _)| !ONLINE.contains(&name.as_str())) {
-        let dials = |dependency: &&String| ["aws-", "hyper", "kube", "reqwest", "tokio", "ureq"].iter().any(|start| dependency.starts_with(start));
+        let dials = |dependency: &&String| {
+            ["aws-", "hyper", "kube", "reqwest", "tokio", "ureq"].iter().any(|start| dependency.starts_with(start))
+        };
         assert_eq!(dependencies.iter().find(dials), None, "{name} must stay offline");
     }
 }

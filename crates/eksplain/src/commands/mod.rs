@@ -1,18 +1,18 @@
 //! One module for each command.
 
+pub mod can;
+pub mod check;
+pub mod completions;
 #[cfg(feature = "signing")]
 mod credentials;
 #[cfg(feature = "signing")]
 pub mod exec;
+pub mod man;
+pub mod policy;
+pub mod rules;
+pub mod simulate;
 #[cfg(feature = "signing")]
 pub mod token;
 #[cfg(feature = "signing")]
 pub mod whoami;
-pub mod simulate;
-pub mod can;
-pub mod check;
-pub mod completions;
-pub mod man;
-pub mod rules;
-pub mod policy;
 pub mod why;

@@ -194,11 +194,12 @@ impl Inputs {
         }
     }
 
-    fn add_others(&self, mut stack: Stack, gathered: &Gathered, loaded: &Loaded) -> Stack {
+    fn add_others(&self, from_terraform: Stack, gathered: &Gathered, loaded: &Loaded) -> Stack {
         let variables: Vec<_> =
             args::assignments(&loaded.options.variables).map(|(name, value)| (name.clone(), value.clone())).collect();
         let context =
             eksplain_readers::Context { ambient: &loaded.ambient, variables: &variables, loader: &self.loader };
+        let mut stack = eksplain_readers::complete(from_terraform, &gathered.others, &context);
         stack.extend(eksplain_readers::read(&gathered.others, &context));
         stack
     }

@@ -14,7 +14,12 @@ fn example() -> Project {
 
 #[test]
 fn a_role_is_named_in_any_of_four_ways() {
-    let names = ["shop-karpenter", "arn:aws:iam::111122223333:role/shop-karpenter", "module.karpenter.aws_iam_role.controller", "kube-system/karpenter"];
+    let names = [
+        "shop-karpenter",
+        "arn:aws:iam::111122223333:role/shop-karpenter",
+        "module.karpenter.aws_iam_role.controller",
+        "kube-system/karpenter",
+    ];
     for name in names {
         let reply = example().run(&format!("can {name} ec2:DescribeImages * --format json")).json(0);
         assert_eq!(reply["deciding"][0]["statement"], "statement Read of controller");
@@ -28,7 +33,12 @@ fn a_denial_shows_its_nearest_miss_and_context_cures_it() {
     let denied = project.run(&format!("can shop-karpenter {INSTANCE}"));
     assert_eq!(denied.code, 1);
     assert!(denied.stdout.contains("nearest miss: statement Remove of controller"), "{}", denied.stdout);
-    assert_eq!(project.run(&format!("can shop-karpenter {INSTANCE} --context aws:ResourceTag/kubernetes.io/cluster/shop=owned")).code, 0);
+    assert_eq!(
+        project
+            .run(&format!("can shop-karpenter {INSTANCE} --context aws:ResourceTag/kubernetes.io/cluster/shop=owned"))
+            .code,
+        0
+    );
 }
 
 #[test]

@@ -60,3 +60,34 @@ fn fixes_are_in_the_language_of_the_stack() {
         assert!(printed.contains(code), "{printed}");
     }
 }
+
+#[test]
+fn an_application_that_terraform_applies_is_a_release() {
+    let project = crate::project::Project::empty();
+    project.write(
+        "main.tf",
+        r#"
+resource "kubernetes_manifest" "karpenter" {
+  manifest = {
+    apiVersion = "argoproj.io/v1alpha1"
+    kind       = "Application"
+    metadata   = { name = "karpenter" }
+    spec = {
+      destination = { namespace = "kube-system" }
+      source      = { repoURL = "public.ecr.aws/karpenter", chart = "karpenter", targetRevision = "1.1.1" }
+    }
+  }
+}"#,
+    );
+    assert!(project.check("", 3)["undecided"].to_string().contains("Karpenter 1.1.1"));
+}
+
+#[test]
+fn a_manifest_that_does_not_parse_may_map_a_node_role() {
+    let project = crate::project::Project::empty();
+    project.copy(&crate::rules::fixtures(), std::path::Path::new("."));
+    let stack = "node-role-not-mapped/failing";
+    assert_eq!(crate::project::rules(&project.check(stack, 1)), ["node-role-not-mapped"]);
+    project.write(&format!("{stack}/aws-auth.yaml"), "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: aws-auth\n");
+    assert!(project.check(stack, 3)["undecided"].to_string().contains("node-role-not-mapped"));
+}

@@ -13,7 +13,7 @@ mod project;
 mod recursive;
 mod rules;
 
+mod can;
 #[cfg(all(test, unix, feature = "signing"))]
 mod signing;
-mod can;
 mod why;

@@ -82,7 +82,9 @@ fn each_finding_reads_as_its_snapshot() {
 
 #[test]
 fn pages_and_fixtures_match_the_rules() {
-    let rules = |others: &[&'static str]| RULES.iter().map(|rule| rule.name).chain(others.iter().copied()).map(str::to_owned).collect::<BTreeSet<_>>();
+    let rules = |others: &[&'static str]| {
+        RULES.iter().map(|rule| rule.name).chain(others.iter().copied()).map(str::to_owned).collect::<BTreeSet<_>>()
+    };
     assert_eq!(names_in(&repository().join("docs/rules")), rules(&OTHER_PAGES));
     assert_eq!(names_in(&fixtures()), rules(&[MODULES]));
     for rule in RULES {

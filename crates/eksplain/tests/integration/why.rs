@@ -62,9 +62,15 @@ fn gzip_and_utf16_are_read() {
     gzip.write_all(KEY_STATE.as_bytes()).unwrap();
     let gzip = gzip.finish().unwrap();
     project.write("trail.gz", &gzip);
-    project.write("wide.txt", format!("\u{feff}{KEY_STATE}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    project.write(
+        "wide.txt",
+        format!("\u{feff}{KEY_STATE}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
     for file in ["trail.gz", "wide.txt"] {
-        assert_eq!(only_cause(&project.run(&format!("why {file} --format json")).json(0)["incidents"][0]), "kms-key-access");
+        assert_eq!(
+            only_cause(&project.run(&format!("why {file} --format json")).json(0)["incidents"][0]),
+            "kms-key-access"
+        );
     }
     project.write("cut.gz", &gzip[..20]);
     project.run("why cut.gz").refused(&["cut.gz"]);
@@ -80,8 +86,16 @@ fn text_with_nothing_known_exits_3() {
 
 #[test]
 fn secrets_stay_out_and_the_decode_command_is_given() {
-    let secrets = ["AKIAIOSFODNN7EXAMPLE", "k8s-aws-v1.aHR0cHM6Ly9zdHMuYW1hem9uYXdzLmNvbQ", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"];
-    let text = format!("UnauthorizedOperation: {} Encoded authorization failure message: abcdefghijklmnop_-12 {}", secrets.join(" "), secrets[1]);
+    let secrets = [
+        "AKIAIOSFODNN7EXAMPLE",
+        "k8s-aws-v1.aHR0cHM6Ly9zdHMuYW1hem9uYXdzLmNvbQ",
+        "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
+    ];
+    let text = format!(
+        "UnauthorizedOperation: {} Encoded authorization failure message: abcdefghijklmnop_-12 {}",
+        secrets.join(" "),
+        secrets[1]
+    );
     for format in ["text", "json"] {
         let out = Ran::of(&mut Project::empty().command(&format!("why --format {format}")), &text).stdout;
         assert!(out.contains("decode-authorization-message") && out.contains("=abcdefghijklmnop_-12 "), "{out}");

@@ -46,7 +46,7 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
 }
 
 /// Objects of every reader count, since Pulumi and CDK install Applications too.
-fn read_releases(parts: &mut Parts<'_>) {
+pub fn read_releases(parts: &mut Parts<'_>) {
     let objects = std::mem::take(&mut parts.stack.objects);
     let sources = flux::Sources::new(&objects);
     for object in &objects {

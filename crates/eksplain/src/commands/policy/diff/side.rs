@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use eksplain_iam::diff::{Side, with_placeholders};
 use eksplain_iam::Policy;
+use eksplain_iam::diff::{Side, with_placeholders};
 use eksplain_model::Role;
 use eksplain_rules::Context;
 use eksplain_rules::access::Access;
