@@ -8,8 +8,8 @@ import pytest
 
 from rig.certificates import Authority
 from rig.cluster import Cluster
-from rig.host import claim_new_network_namespace, free_ports, tool
-from rig.services import Services
+from rig.host import claim_new_network_namespace
+from rig.services import moto
 from rig.shell import Shell
 from rig.sts import Sts
 from rig.sts_server import StsServer
@@ -43,12 +43,8 @@ def cluster(tmp_path_factory: pytest.TempPathFactory, sts_server: StsServer) -> 
 @pytest.fixture(scope="session")
 def moto_url(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
     """The endpoint of moto, a mock of the other AWS services, with AWS's managed policies loaded."""
-    folder, [port] = tmp_path_factory.mktemp("moto"), free_ports(1)
-    env = {"HOME": str(folder), "MOTO_IAM_LOAD_MANAGED_POLICIES": "true", "AWS_EC2_METADATA_DISABLED": "true"}
-    with closing(Services(folder, env)) as services:
-        services.start(tool("python", "moto_server"), "--host=127.0.0.1", f"--port={port}")
-        services.wait_for_port(port)
-        yield f"http://127.0.0.1:{port}"
+    with moto(tmp_path_factory.mktemp("moto")) as url:
+        yield url
 
 
 @pytest.fixture

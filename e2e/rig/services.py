@@ -3,8 +3,11 @@
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
+
+from rig.host import free_ports, tool
 
 START_SECONDS = 120
 
@@ -44,3 +47,13 @@ class Services:
         for server in reversed(self._running.values()):
             server.kill()  # their data is disposable
             server.wait()
+
+
+@contextmanager
+def moto(folder: Path) -> Iterator[str]:
+    [port] = free_ports(1)
+    env = {"HOME": str(folder), "MOTO_IAM_LOAD_MANAGED_POLICIES": "true", "AWS_EC2_METADATA_DISABLED": "true"}
+    with closing(Services(folder, env)) as services:
+        services.start(tool("python", "moto_server"), "--host=127.0.0.1", f"--port={port}")
+        services.wait_for_port(port)
+        yield f"http://127.0.0.1:{port}"

@@ -35,13 +35,14 @@ class Signature:
     value: str
     key: str
     region: str
+    service: str
     date: str
     signed_headers: list[str]
     session_token: str
 
     @staticmethod
-    def of(request: Request) -> "Signature":
-        """Raises ValueError unless the query or the headers hold a signature for STS."""
+    def of(request: Request, only_for: str | None = "sts") -> "Signature":
+        """Raises ValueError unless the query or the headers hold a signature, and one for that service."""
         query = request.query
         if "X-Amz-Signature" in query:
             fields = ("Algorithm", "Credential", "SignedHeaders", "Signature", "Date", "Security-Token")
@@ -52,11 +53,11 @@ class Signature:
         else:
             raise ValueError("the request is not signed")
         key, day, region, service, tail = scope.split("/")
-        if (algorithm, day, service, tail) != ("AWS4-HMAC-SHA256", date[:8], "sts", "aws4_request"):
+        if (algorithm, day, service, tail) != ("AWS4-HMAC-SHA256", date[:8], only_for or service, "aws4_request"):
             raise ValueError(f"bad credential scope {scope}")
         if "host" not in signed.split(";"):
             raise ValueError("the host is not signed")
-        return Signature(value, key, region, date, signed.split(";"), token)
+        return Signature(value, key, region, service, date, signed.split(";"), token)
 
     @property
     def signed_at(self) -> float:
@@ -68,7 +69,7 @@ class Signature:
         url = f"https://{host}{urlsplit(request.target).path}"
         rebuilt = AWSRequest(request.method, url, headers, request.body, query)
         rebuilt.context["timestamp"] = self.date
-        signer = SigV4Auth(Credentials(self.key, secret), "sts", self.region)
+        signer = SigV4Auth(Credentials(self.key, secret), self.service, self.region)
         signer.headers_to_sign = lambda request: request.headers  # exactly those that the client named
         text = signer.string_to_sign(rebuilt, signer.canonical_request(rebuilt))
         return hmac.compare_digest(signer.signature(text, rebuilt).encode(), self.value.encode())

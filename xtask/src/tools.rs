@@ -55,6 +55,9 @@ pub const TERRAFORM: Toolset = Toolset {
 /// The last release without ephemeral resources.
 pub const OLD_TERRAFORM: Toolset = Toolset { name: "terraform-old", packages: &["terraform=1.9.8"] };
 
+/// The peers of `check`, for benchmarks.
+pub const LINTERS: Toolset = Toolset { name: "linters", packages: &["trivy=0.70.0", "tflint=0.62.1"] };
+
 /// 1.3 GB, so only the slow tests use it.
 pub const AWS_PROVIDER: Toolset = Toolset { name: "aws-provider", packages: &["terraform-provider-aws=6.46.0"] };
 

@@ -22,24 +22,18 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     Check(Box<crate::commands::check::Args>),
-
     Why(Box<crate::commands::why::Args>),
-
     Can(Box<crate::commands::can::Args>),
-
-    // simulate
     Simulate(crate::commands::simulate::Args),
-
     Policy(Box<crate::commands::policy::Args>),
-
     #[cfg(feature = "signing")]
     Token(Box<crate::commands::token::Args>),
     #[cfg(feature = "signing")]
     Exec(crate::commands::exec::Args),
     #[cfg(feature = "signing")]
     Whoami(crate::commands::whoami::Args),
-
-    // snapshot
+    #[cfg(feature = "live")]
+    Snapshot(Box<crate::commands::snapshot::Args>),
     Rules(crate::commands::rules::Args),
     Completions(crate::commands::completions::Args),
     Man(crate::commands::man::Args),
@@ -49,24 +43,18 @@ impl Command {
     pub fn run(self) -> Outcome {
         match self {
             Self::Check(args) => crate::commands::check::run(&args),
-
             Self::Why(args) => crate::commands::why::run(&args),
-
             Self::Can(args) => crate::commands::can::run(&args),
-
-            // simulate
             Self::Simulate(args) => crate::commands::simulate::run(&args),
-
             Self::Policy(args) => crate::commands::policy::run(&args),
-
             #[cfg(feature = "signing")]
             Self::Token(args) => crate::commands::token::run(*args),
             #[cfg(feature = "signing")]
             Self::Exec(args) => crate::commands::exec::run(args),
             #[cfg(feature = "signing")]
             Self::Whoami(args) => crate::commands::whoami::run(args),
-
-            // snapshot
+            #[cfg(feature = "live")]
+            Self::Snapshot(args) => crate::commands::snapshot::run(&args),
             Self::Rules(args) => crate::commands::rules::run(&args),
             Self::Completions(args) => crate::commands::completions::run(&args),
             Self::Man(args) => crate::commands::man::run(&args),

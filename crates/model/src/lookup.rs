@@ -1,8 +1,8 @@
 //! Follows the references between the parts of a stack.
 
-use eksplain_iam::{HoleKind, Text, Truth, text};
+use eksplain_iam::{Arn, HoleKind, Text, Truth, text};
 
-use crate::{Cluster, ClusterRef, InstanceProfile, Key, Listed, ManagedPolicy, Queue, Role, Scope, Stack};
+use crate::{Absent, Cluster, ClusterRef, InstanceProfile, Key, Listed, ManagedPolicy, Queue, Role, Scope, Stack};
 
 /// The name at the end of an ARN, a path or a URL.
 pub fn last_segment(reference: &str) -> &str {
@@ -128,6 +128,19 @@ impl Stack {
                 .is_some_and(|(left, right)| text::equal(last_segment(left), last_segment(right)) == Truth::No)
         };
         !differ(&left.name, &right.name) && !differ(&left.endpoint, &right.endpoint)
+    }
+
+    /// Whether a snapshot shows that what is so named, in the scope `from`, does not exist.
+    pub fn lacks(&self, of: Absent, reference: &str, from: &Scope) -> bool {
+        let account = Arn::parse(reference).map_or(&*from.account, |arn| arn.account);
+        self.absences.iter().filter(|absence| absence.of == of && *absence.meta.scope.account == *account).any(
+            |absence| match of {
+                Absent::Role => last_segment(&absence.reference) == last_segment(reference),
+                Absent::Queue | Absent::Key => {
+                    *absence.reference == *reference && absence.meta.scope.region == from.region
+                }
+            },
+        )
     }
 
     pub fn lists_all(&self, of: Listed, account: &str) -> bool {

@@ -3,6 +3,7 @@
 use eksplain_iam::Text;
 use eksplain_source::{Assumption, Undecided};
 
+use crate::merge::fill::{Fill, Values};
 use crate::{
     AccessEntry, AccessPolicy, Addon, Attachment, Client, Cluster, DefaultEbsKey, Deployer, EventRule, EventTarget,
     FargateProfile, Grant, Image, InstanceProfile, Key, KeyAlias, KeyPolicy, LaunchTemplate, Located, ManagedPolicy,
@@ -29,9 +30,23 @@ pub enum Listed {
     Roles,
     ServiceLinkedRoles,
     OidcProviders,
-    /// The queues that the cluster's controllers name, and all rules that target them.
-    Queues,
     OrgPolicies,
+}
+
+/// Something that a snapshot looked for, and that does not exist.
+#[derive(Clone, Debug)]
+pub struct Absence {
+    pub meta: Meta,
+    pub of: Absent,
+    /// A role's ARN without its path, a queue's name, or a key as it was named.
+    pub reference: Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Absent {
+    Role,
+    Queue,
+    Key,
 }
 
 macro_rules! stack {
@@ -58,6 +73,10 @@ macro_rules! stack {
                 self.listings.append(&mut other.listings);
                 self.undecided.append(&mut other.undecided);
                 self.assumptions.append(&mut other.assumptions);
+            }
+
+            pub(crate) fn fill_holes(&mut self, values: &Values) {
+                $(Fill::fill(&mut self.$field, values);)*
             }
 
             pub fn metas(&self) -> impl Iterator<Item = &Meta> {
@@ -100,4 +119,5 @@ stack! {
     releases: Release,
     objects: Object,
     mentions: Mention,
+    absences: Absence,
 }

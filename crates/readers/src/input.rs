@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use eksplain_source::{FileId, Files, Node, Origin, Undecided, parse};
 
-use crate::{account_dump, cloudformation, eksctl, kubernetes, policy_file, pulumi};
+use crate::{account_dump, cloudformation, eksctl, kubernetes, policy_file, pulumi, snapshot};
 
 /// Completes "eksplain reads Terraform, ...".
 pub const KINDS_READ: &str = "Pulumi previews, exports and stack settings, CloudFormation templates, Kubernetes \
-    manifests, eksctl configurations, kubeconfig files, IAM policies, and the output of \
+    manifests, eksctl configurations, kubeconfig files, IAM policies, snapshots, and the output of \
     `aws iam get-account-authorization-details`";
 
 /// A file of a known kind, parsed.
@@ -32,6 +32,7 @@ pub enum Kind {
     Eksctl,
     Kubeconfig,
     AccountDump,
+    Snapshot,
     Policy,
 }
 
@@ -45,6 +46,7 @@ pub(crate) enum Content {
     ClusterConfigs(Vec<Node>),
     Kubeconfig(Node),
     AccountDump(Node),
+    Snapshot(snapshot::Snapshot),
     Policies(Vec<Node>),
     Unreadable(Undecided),
 }
@@ -58,6 +60,21 @@ pub enum Skipped {
     Template,
     #[error("it is a trust or resource policy, and nothing says whose")]
     ResourcePolicy,
+    #[error("it is a snapshot of format {format}, and this release reads up to format {}", snapshot::FORMAT)]
+    NewerSnapshot { format: u64 },
+    #[error("it is a snapshot that is damaged or cut short at line {line}")]
+    DamagedSnapshot { line: usize },
+}
+
+impl Skipped {
+    /// What to do about a file that was named, where that is more than to name another.
+    pub fn remedy(self) -> Option<&'static str> {
+        match self {
+            Self::NewerSnapshot { .. } => Some("upgrade eksplain, or take the snapshot again with this release"),
+            Self::DamagedSnapshot { .. } => Some("take it again with `eksplain snapshot`"),
+            Self::Unrelated | Self::Template | Self::ResourcePolicy => None,
+        }
+    }
 }
 
 /// Whether a file that a walk comes across is worth opening. One that the user names is, whatever its name.
@@ -72,6 +89,10 @@ impl Input {
     /// `path` is the one to show. A file that looks like a known kind and does not parse is an input too, and leaves
     /// the stack undecided.
     pub fn recognise(path: &str, text: String, files: &Files) -> Result<Self, Skipped> {
+        if let Some(snapshot) = snapshot::recognise(path, &text, files) {
+            let (path, origin, content) = (path.to_owned(), Origin::default(), Content::Snapshot(snapshot?));
+            return Ok(Self { path, text: None, origin, content, kind: Kind::Snapshot });
+        }
         if let Some(state) = pulumi::recognise_state(path, &text, files) {
             let content = state.map_or_else(Content::Unreadable, Content::PulumiState);
             let (path, origin) = (path.to_owned(), Origin::default());
@@ -115,6 +136,7 @@ impl fmt::Display for Kind {
             Self::Eksctl => "eksctl configuration",
             Self::Kubeconfig => "kubeconfig",
             Self::AccountDump => "account dump",
+            Self::Snapshot => "snapshot",
             Self::Policy => "IAM policy",
         })
     }

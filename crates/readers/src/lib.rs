@@ -1,5 +1,5 @@
 //! Readers for everything but Terraform: Pulumi, CloudFormation, Kubernetes and GitOps files, eksctl, kubeconfig,
-//! account dumps and bare policies. Each fills the same [`Stack`].
+//! snapshots, account dumps and bare policies. Each fills the same [`Stack`].
 //!
 //! This crate is internal to eksplain and has no stable API.
 
@@ -15,6 +15,7 @@ mod placeholders;
 mod policy_file;
 mod pulumi;
 mod secrets;
+mod snapshot;
 mod snippet;
 mod tree;
 
@@ -56,6 +57,14 @@ pub fn read(inputs: &[Input], context: &Context<'_>) -> Stack {
     }
     cloudformation::name_cluster(inputs, &mut parts);
     parts.finish()
+}
+
+/// The stack that each snapshot among the inputs shows. [`read`] passes them over, since code wins over them.
+pub fn snapshots<'a>(inputs: &'a [Input], context: &'a Context<'_>) -> impl Iterator<Item = Stack> + 'a {
+    inputs.iter().filter_map(|input| match &input.content {
+        Content::Snapshot(snapshot) => Some(snapshot::read(snapshot, context)),
+        _ => None,
+    })
 }
 
 /// Applies to a stack that was read elsewhere what only these readers know: that its Argo CD and Flux objects stand for

@@ -1,11 +1,14 @@
 //! Benchmarks of the built programs. Each is one file, listed in [`BENCHMARKS`].
 
+mod check;
 mod iam_decisions;
 mod large_inputs;
 mod many_roots;
 mod measure;
 mod policy_diff;
 mod provider;
+mod rig;
+mod snapshot;
 mod startup;
 mod table;
 mod token;
@@ -20,8 +23,10 @@ use crate::{Result, process, workspace};
 const BENCHMARKS: &[Benchmark] = &[
     // One a line, in the order of the report.
     Benchmark { name: "startup", tools: &[], run: startup::run },
+    Benchmark { name: "check", tools: &[tools::LINTERS], run: check::run },
     Benchmark { name: "token", tools: &[crate::tools::AWS_CLI], run: token::run },
     Benchmark { name: "provider", tools: &[tools::PYTHON, tools::TERRAFORM], run: provider::run },
+    Benchmark { name: "snapshot", tools: &[tools::PYTHON, tools::KUBERNETES], run: snapshot::run },
     Benchmark { name: "many-roots", tools: &[], run: many_roots::run },
     Benchmark { name: "large-inputs", tools: &[], run: large_inputs::run },
     Benchmark { name: "why", tools: &[], run: why::run },
@@ -44,6 +49,9 @@ pub struct Args {
     /// Measure this `eksplain`, and the provider beside it, instead of a fresh release build
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
+    /// For check: a Terraform root whose modules are downloaded [default: the bundled example]
+    #[arg(long, value_name = "FOLDER")]
+    stack: Option<PathBuf>,
     /// For iam-decisions: cases in the format of `eksplain simulate` [default: the engine's edge cases]
     #[arg(long, value_name = "FILE")]
     iam_cases: Option<PathBuf>,
@@ -61,6 +69,7 @@ pub struct Bench {
     pub binary: PathBuf,
     /// An empty folder, removed afterwards.
     pub scratch: PathBuf,
+    pub stack: Option<PathBuf>,
     pub iam_cases: Option<PathBuf>,
     pub policies: Vec<PathBuf>,
 }
@@ -90,6 +99,7 @@ pub fn run(args: &Args) -> Result {
         chosen.flat_map(|benchmark| benchmark.tools).try_for_each(Toolset::install)?;
         let mut inside = process::offline(std::env::current_exe()?)?;
         inside.args(["bench", "--offline", "--binary"]).arg(binary).args(&args.names);
+        inside.args(args.stack.iter().flat_map(|stack| [Path::new("--stack"), stack]));
         inside.args(args.iam_cases.iter().flat_map(|cases| [Path::new("--iam-cases"), cases]));
         inside.args(args.policies.first().map(|_| "--policies")).args(&args.policies);
         return process::run(&mut inside).map_err(|_| "a benchmark failed".into());
@@ -99,6 +109,7 @@ pub fn run(args: &Args) -> Result {
         let table = (benchmark.run)(&Bench {
             binary: binary.clone(),
             scratch: scratch.path().to_owned(),
+            stack: args.stack.as_ref().map(std::path::absolute).transpose()?,
             iam_cases: args.iam_cases.as_ref().map(std::path::absolute).transpose()?,
             policies: args.policies.iter().map(std::path::absolute).collect::<std::io::Result<_>>()?,
         })?;

@@ -1,16 +1,15 @@
 //! What the Terraform provider adds to a plan.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use super::Bench;
 use super::measure::{Measurement, measure};
 use super::table::Table;
+use super::{Bench, rig};
 use crate::provider_dist::{Package, SOURCE, host_platform};
-use crate::tools::{PYTHON, TERRAFORM};
-use crate::workspace::{self, PROVIDER};
+use crate::tools::TERRAFORM;
+use crate::workspace::PROVIDER;
 use crate::{Result, process};
 
 const RUNS: usize = 30;
@@ -18,20 +17,7 @@ const RESOURCE: &str = "resource \"terraform_data\" \"one\" {}\n";
 const EXEC: &str = "ephemeral \"eksplain_exec\" \"eks\" {}\n";
 
 pub fn run(bench: &Bench) -> Result<Table> {
-    // The stand-in prints the variables that lead to it, and ends when its input is closed.
-    let mut sts = Command::new(PYTHON.program("python"))
-        .current_dir(workspace::root().join("e2e"))
-        .args(["-B", "-m", "rig"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    let lines = sts.stdout.take().into_iter().flat_map(|output| BufReader::new(output).lines());
-    let variables: Vec<(String, String)> = lines
-        .map_while(|line| line.ok()?.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())))
-        .collect();
-    let table = compare(bench, &variables);
-    sts.wait()?;
-    table
+    rig::serve("rig", |variables| compare(bench, variables))
 }
 
 fn compare(bench: &Bench, variables: &[(String, String)]) -> Result<Table> {

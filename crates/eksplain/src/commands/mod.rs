@@ -11,6 +11,8 @@ pub mod man;
 pub mod policy;
 pub mod rules;
 pub mod simulate;
+#[cfg(feature = "live")]
+pub mod snapshot;
 #[cfg(feature = "signing")]
 pub mod token;
 #[cfg(feature = "signing")]

@@ -69,6 +69,9 @@ impl Gathered {
                 gathered.add_file(inputs, path, &shown, inputs.loader.bytes(path)?)?;
             }
         }
+        if let Some(text) = &inputs.captured {
+            gathered.add_file(inputs, Path::new(""), "<live>", text.as_bytes().to_vec())?;
+        }
         Ok(gathered)
     }
 
@@ -120,7 +123,11 @@ impl Gathered {
                 return Ok(());
             }
         }
-        self.others.push(readers::Input::recognise(shown, text, inputs.files()).map_err(|reason| unknown(&reason))?);
+        let refused = |reason: readers::Skipped| {
+            let remedy = reason.remedy().map_or_else(kinds_read, str::to_owned);
+            Failure::with_remedy(format!("cannot read {shown}: {reason}"), remedy)
+        };
+        self.others.push(readers::Input::recognise(shown, text, inputs.files()).map_err(refused)?);
         Ok(())
     }
 
@@ -176,7 +183,9 @@ impl Gathered {
         match (self.undecided.iter().find(|item| item.unread), self.unchecked_message()) {
             (Some(item), _) => Failure::with_remedy(&item.message, &item.needs),
             (None, Some(message)) => Failure::with_remedy(what, format!("{message}: name it, or pass --recursive")),
-            (None, None) => Failure::with_remedy(what, format!("{}. A plan or state must be named", kinds_read())),
+            (None, None) => {
+                Failure::with_remedy(what, format!("{}. A plan, state or snapshot must be named", kinds_read()))
+            }
         }
     }
 }
@@ -202,6 +211,7 @@ impl Found {
             Ok(input) if self.beside_terraform && input.kind() != Kind::Kubernetes => {
                 skip(&format_args!("this kind ({}) is not read beside Terraform unless it is named", input.kind()))
             }
+            Ok(input) if input.kind() == Kind::Snapshot => skip(&"a snapshot is read only when it is named"),
             Ok(input) => Recognised::Input(input),
             Err(reason) => skip(&reason),
         }

@@ -36,6 +36,8 @@ pub struct Inputs {
     pub paths: Vec<PathBuf>,
     /// Set when no other stack shares the flags, so that a `--var` without a use is a mistake.
     pub is_one_stack: bool,
+    /// A snapshot that was just taken, which is part of every stack.
+    pub captured: Option<Arc<str>>,
     flags: Facts,
     standard_input: Arc<[u8]>,
     cache: ParseCache,
@@ -94,6 +96,7 @@ impl Inputs {
             config: Arc::new(config),
             paths,
             is_one_stack: false,
+            captured: None,
             flags: args.facts.clone(),
             standard_input: standard_input.into(),
             cache: ParseCache::default(),
@@ -107,6 +110,7 @@ impl Inputs {
             config: Arc::clone(&self.config),
             paths: self.paths.clone(),
             is_one_stack: self.is_one_stack,
+            captured: self.captured.clone(),
             flags: self.flags.clone(),
             standard_input: Arc::clone(&self.standard_input),
             cache: ParseCache::default(),
@@ -150,6 +154,11 @@ impl Inputs {
         loaded.stack.undecided.append(&mut gathered.undecided);
         loaded.skipped = gathered.skipped;
         Ok(loaded)
+    }
+
+    #[cfg(feature = "live")]
+    pub fn catalogue(&self) -> Result<eksplain_model::catalogue::Catalogue, Failure> {
+        catalogue(&self.facts(&[]).catalogues, &self.loader)
     }
 
     /// The stack's Terraform, to put fixes into its terms.
@@ -201,6 +210,7 @@ impl Inputs {
             eksplain_readers::Context { ambient: &loaded.ambient, variables: &variables, loader: &self.loader };
         let mut stack = eksplain_readers::complete(from_terraform, &gathered.others, &context);
         stack.extend(eksplain_readers::read(&gathered.others, &context));
+        eksplain_readers::snapshots(&gathered.others, &context).for_each(|live| stack.fill_gaps(live, &loaded.given));
         stack
     }
 }

@@ -11,6 +11,9 @@ use super::{Binding, ServiceAccount};
 use crate::{ClusterRef, Located, Meta, Object, Stack};
 
 pub(super) const ROLE_ANNOTATION: &str = "eks.amazonaws.com/role-arn";
+/// Any of these gives pods credentials of their own.
+pub const CREDENTIAL_VARIABLES: [&str; 4] =
+    ["AWS_ACCESS_KEY_ID", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_ROLE_ARN"];
 
 pub(super) fn annotated(namespace: Located, name: Located, annotations: &Node) -> ServiceAccount {
     let audience = Some(annotations.get("eks.amazonaws.com/audience")).filter(|node| !node.is_unknown());
@@ -29,9 +32,7 @@ pub(super) fn namespace_of(object: &Object) -> Located {
 }
 
 pub(super) fn own_credentials(written: &Written) -> bool {
-    ["AWS_ACCESS_KEY_ID", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_ROLE_ARN"]
-        .iter()
-        .any(|name| written.env.contains_key(*name))
+    CREDENTIAL_VARIABLES.iter().any(|name| written.env.contains_key(*name))
 }
 
 fn bare(meta: &Meta, cluster: &ClusterRef, account: ServiceAccount) -> Found {

@@ -15,10 +15,12 @@ use eksplain_iam::{Hole, Text};
 use eksplain_source::Origin;
 use semver::Version;
 
+pub use binding::CREDENTIAL_VARIABLES;
 pub use class_facts::usual_class;
 pub use helm::chart_name;
 pub use install::unnamed_cluster;
 pub use node_class::{AmiTerm, NodeClass, Pool, node_classes};
+pub use pods::split_image;
 pub use settings::{Ignored, Spelling};
 
 use crate::catalogue::{Controller, Event, Facts, Need};

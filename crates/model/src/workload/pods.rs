@@ -11,7 +11,7 @@ use crate::catalogue::Catalogue;
 use crate::{Located, Object, Stack};
 
 /// An image's repository and tag. The port of a registry is no tag.
-fn split_image(image: &str) -> (&str, Option<&str>) {
+pub fn split_image(image: &str) -> (&str, Option<&str>) {
     let named = image.split('@').next().unwrap_or(image);
     named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or((named, None), |(name, tag)| (name, Some(tag)))
 }

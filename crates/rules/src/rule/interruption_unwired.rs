@@ -3,7 +3,7 @@
 use eksplain_iam::{Principal, Truth, text};
 use eksplain_model::catalogue::Event;
 use eksplain_model::workload::{Installed, Workload};
-use eksplain_model::{Change, EventRule, EventTarget, Fault, Listed, Located, Queue, Remedy, Stack, same_thing};
+use eksplain_model::{Absent, Change, EventRule, EventTarget, Fault, Located, Queue, Remedy, Stack, same_thing};
 use eksplain_source::{Finding, Node, Origin, Severity};
 use serde_json::json;
 
@@ -68,8 +68,8 @@ fn unknown_queue(stack: &Stack, workload: &Workload, installed: &Installed, name
         by_address.or_else(|| stack.queues.iter().filter(is_fed).find(|queue| queue.name.equals(named).is_no()));
     let is_no_name = named.starts_with("arn:") || named.starts_with("https://");
     let may_be_here = stack.queues.iter().any(|queue| !queue.name.equals(named).is_no());
-    let is_listed = stack.lists_all(Listed::Queues, &workload.meta.scope.account);
-    if !is_no_name && (may_be_here || (other.is_none() && !is_listed)) {
+    let is_absent = stack.lacks(Absent::Queue, named, &workload.meta.scope);
+    if !is_no_name && (may_be_here || (other.is_none() && !is_absent)) {
         let needs = named.first_hole().map_or_else(
             || format!("queue {} and its rules: add their code or a snapshot to the paths", named.value),
             |hole| needs(&hole),

@@ -1,7 +1,7 @@
 //! Whoever launches a node or makes a volume cannot use its key.
 
 use eksplain_iam::{Arn, Decision, Layer, Truth};
-use eksplain_model::{Fault, Stack};
+use eksplain_model::{Absent, Fault, Stack};
 use eksplain_source::{CallRow, Chain, Finding, Link, Origin, Severity, Verdict};
 use serde_json::json;
 
@@ -23,7 +23,7 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         out.undecide(NAME, message, "the key of that AMI, if it is encrypted: pass --ami-key ARN", &owner.origin);
     }
     for key_use in &found.uses {
-        if let Some(fault) = unusable(key_use) {
+        if let Some(fault) = unusable(context.stack, key_use) {
             out.raise(fault, &[&key_use.meta]);
             continue;
         }
@@ -68,12 +68,15 @@ fn consequence(key_use: &KeyUse<'_>, certain: bool) -> String {
     }
 }
 
-/// No policy helps a key that is disabled, or that is in another region than the volume.
-fn unusable(key_use: &KeyUse<'_>) -> Option<Fault> {
+/// No policy helps a key that is gone or disabled, or that is in another region than the volume.
+fn unusable(stack: &Stack, key_use: &KeyUse<'_>) -> Option<Fault> {
     let (key, region) = (&key_use.key, &key_use.meta.scope.region);
     let elsewhere = Arn::parse(&key.arn).map(|arn| arn.region).filter(|of_key| region.equals(of_key).is_no());
     let (why, advice) = match elsewhere {
         _ if key_use.purpose == Purpose::Grant => return None,
+        _ if stack.lacks(Absent::Key, &key_use.named, &key_use.meta.scope) => {
+            ("does not exist".to_owned(), "name a key that does".to_owned())
+        }
         _ if key.part.is_some_and(|key| key.disabled) => ("is disabled".to_owned(), "enable the key".to_owned()),
         Some(other) => (
             format!("is in {other}"),

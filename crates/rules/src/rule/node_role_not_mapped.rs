@@ -121,7 +121,9 @@ fn mapping<'a>(stack: &'a Stack, cluster: Option<&Cluster>, node: &NodeRole, acc
     let by_auto_mode = cluster
         .and_then(|cluster| cluster.auto_mode_node_role.as_ref())
         .is_some_and(|role| same_identity(role, arn).is_yes());
-    if (node.launcher == Launcher::ManagedGroup && rewritten.is_none()) || by_auto_mode {
+    // What EKS has mapped, a snapshot shows.
+    let by_eks = node.launcher == Launcher::ManagedGroup && node.meta.tool != Tool::Live;
+    if (by_eks && rewritten.is_none()) || by_auto_mode {
         return Mapping::Mapped("as EKS maps it");
     }
     let unseen =

@@ -3,7 +3,7 @@
 use eksplain_iam::{Hole, HoleKind, glob};
 use eksplain_model::catalogue::Need;
 use eksplain_model::workload::{Binding, ServiceAccount, Workload};
-use eksplain_model::{Fault, PodIdentity, Role};
+use eksplain_model::{Absent, Fault, PodIdentity, Role, last_segment};
 use eksplain_source::{Finding, Severity};
 
 use crate::access::Access;
@@ -16,6 +16,23 @@ pub const NAME: &str = "workload-role-not-bound";
 
 pub fn check(context: &Context<'_>, out: &mut Checked) {
     for workload in &context.workloads {
+        if let Some(role) =
+            workload.role(context.stack).filter(|role| context.stack.lacks(Absent::Role, role, &workload.meta.scope))
+        {
+            let message =
+                format!("{} will get no credentials: role {} does not exist", workload.title, last_segment(&role));
+            let finding = Finding::new(
+                NAME,
+                Severity::Error,
+                message,
+                &role.origin.or(&workload.meta.origin),
+                "the account has no such role",
+            );
+            out.raise(
+                Fault::from(finding).advice("create the role, or name the one that was meant"),
+                &[&workload.meta],
+            );
+        }
         match (&workload.binding, &workload.installed, &workload.service_account) {
             (Binding::Irsa(annotation), ..) if !may_be_arn(annotation) => {
                 let message = format!("{} will get no credentials: its annotation is no role's ARN", workload.title);

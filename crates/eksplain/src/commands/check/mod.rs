@@ -20,6 +20,7 @@ const EXAMPLES: &str = "Examples:
   eksplain check                               the Terraform root in this folder
   eksplain check infra/ gitops/                two folders as one stack
   eksplain check tfplan                        a saved plan
+  eksplain check . prod.json                   this root, with a snapshot filling its gaps
   eksplain check --region us-gov-west-1        what a move to GovCloud would break
   eksplain check --controller karpenter@1.7.0  what an upgrade would break
   eksplain check --recursive --format github   every root, as annotations
@@ -28,7 +29,8 @@ const EXAMPLES: &str = "Examples:
 /// Find a stack's identity and permission faults, offline and before apply
 ///
 /// All paths together form one stack, and each is recognised by its content. A Terraform folder is one root, with the
-/// Kubernetes YAML beside it. No network or credentials are used, no command is run, and nothing is written.
+/// Kubernetes YAML beside it. Without --live, no network or credentials are used, no command is run, and nothing
+/// is written.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -60,6 +62,15 @@ pub struct Args {
     #[arg(short, long)]
     verbose: bool,
 
+    /// Capture --cluster first, as `eksplain snapshot` does, and check it: alone, or filling the gaps of the paths
+    #[cfg(feature = "live")]
+    #[arg(long, requires = "cluster", conflicts_with = "recursive")]
+    live: bool,
+
+    #[cfg(feature = "live")]
+    #[command(flatten)]
+    cluster: super::snapshot::LiveArgs,
+
     #[command(flatten)]
     stack: StackArgs,
 }
@@ -87,7 +98,16 @@ pub fn run(args: &Args) -> Outcome {
     let working_dir = std::env::current_dir()?;
     let baseline = args.baseline.as_deref().map(|path| read_baseline(path, &working_dir)).transpose()?;
     let mut inputs = Inputs::open(&args.stack, &args.paths)?;
-    let recursive = args.recursive || (args.paths.is_empty() && inputs.config.is_here && inputs.config.recursive);
+    #[cfg(feature = "live")]
+    if args.live {
+        inputs.paths.clone_from(&args.paths);
+        args.cluster.capture(args.stack.facts.region.as_deref(), &mut inputs)?;
+    } else if args.cluster.is_used() {
+        let what = "--cluster and the flags for credentials mean nothing to an offline check";
+        return Err(Failure::with_remedy(what, "add --live, or drop them"));
+    }
+    let is_configured = args.paths.is_empty() && inputs.captured.is_none();
+    let recursive = args.recursive || (is_configured && inputs.config.is_here && inputs.config.recursive);
     inputs.is_one_stack = !recursive;
     let (mut sections, skipped) = if recursive { stacks::each_root(&inputs)? } else { stacks::as_one(&inputs)? };
 

@@ -1,0 +1,153 @@
+//! Puts values into the holes of a whole stack.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use eksplain_iam::{Hole, Text, text};
+use eksplain_source::{Map, Node, Origin, Value};
+
+use crate::*;
+
+pub(crate) type Values = HashMap<Hole, String>;
+
+pub(crate) trait Fill {
+    fn fill(&mut self, values: &Values);
+}
+
+pub(super) fn filled(spelling: &str, values: &Values) -> String {
+    text::fill(spelling, |hole| values.get(hole).cloned())
+}
+
+impl Fill for Text {
+    fn fill(&mut self, values: &Values) {
+        if text::has_holes(self) {
+            *self = filled(self, values).into();
+        }
+    }
+}
+
+impl Fill for Node {
+    fn fill(&mut self, values: &Values) {
+        match &mut self.value {
+            Value::String(spelling) | Value::Unknown(spelling) if text::has_holes(spelling) => {
+                let new = filled(spelling, values);
+                if *new != **spelling {
+                    self.value = Value::String(new.into());
+                }
+            }
+            Value::List(items) => Fill::fill(Arc::make_mut(items), values),
+            Value::Map(map) => {
+                let entry = |(key, mut node): (Arc<str>, Self)| {
+                    node.fill(values);
+                    (filled(&key, values).into(), node)
+                };
+                let Map { entries, .. } = Arc::make_mut(map);
+                *entries = std::mem::take(entries).into_iter().map(entry).collect();
+            }
+            _ => {}
+        }
+    }
+}
+
+impl<T: Fill> Fill for Vec<T> {
+    fn fill(&mut self, values: &Values) {
+        self.iter_mut().for_each(|item| item.fill(values));
+    }
+}
+
+impl<T: Fill> Fill for Option<T> {
+    fn fill(&mut self, values: &Values) {
+        self.iter_mut().for_each(|item| item.fill(values));
+    }
+}
+
+impl<A: Fill, B: Fill> Fill for (A, B) {
+    fn fill(&mut self, values: &Values) {
+        self.0.fill(values);
+        self.1.fill(values);
+    }
+}
+
+impl<T: Fill> Fill for Located<T> {
+    fn fill(&mut self, values: &Values) {
+        self.value.fill(values);
+    }
+}
+
+impl Fill for Attached {
+    fn fill(&mut self, values: &Values) {
+        match self {
+            Self::Inline { name, document } => {
+                name.fill(values);
+                document.fill(values);
+            }
+            Self::Managed(arn) => arn.fill(values),
+        }
+    }
+}
+
+/// Naming every field makes a new one an error here, not a hole that stays open unseen.
+macro_rules! fill_fields {
+    ($($part:ident { $($field:ident),* })*) => {$(
+        impl Fill for $part {
+            fn fill(&mut self, values: &Values) {
+                let Self { $($field),* } = self;
+                $(Fill::fill($field, values);)*
+            }
+        }
+    )*};
+}
+
+macro_rules! nothing_to_fill {
+    ($($plain:ty),*) => {$(
+        impl Fill for $plain {
+            fn fill(&mut self, _: &Values) {}
+        }
+    )*};
+}
+
+nothing_to_fill!(bool, u32, usize, i64, String, Hole, Origin, semver::Version);
+nothing_to_fill!(Tool, AuthMode, NodeGroupKind, OrgPolicyKind, Absent, ClientKind, TokenKind, Host, Source);
+
+fill_fields! {
+    Absence { meta, of, reference }
+    AccessEntry { meta, cluster, principal, kind, groups, username }
+    AccessPolicy { meta, cluster, principal, policy_arn }
+    Addon { meta, cluster, name, version, role, configuration }
+    Attachment { meta, role, policy }
+    Client { meta, kind, name, oldest, newest, cluster, host, token, exec, unseen, remote }
+    Cluster { meta, name, arn, endpoint, issuer, role, auth_mode, admits_creator, auto_mode, auto_mode_node_role, ipv6 }
+    ClusterRef { name, endpoint }
+    Credentials { source, roles }
+    DefaultEbsKey { meta, key, encrypt_by_default }
+    Deployer { meta, name, credentials, identity }
+    Document { node }
+    EventRule { meta, name, arn, pattern, disabled }
+    EventTarget { meta, rule, arn, role }
+    Exec { origin, api_version, command, args, env, provided }
+    FargateProfile { meta, name, cluster, role, selectors }
+    FargateSelector { namespace, labels }
+    Grant { meta, key, grantee, operations, constrained }
+    Image { meta, id, name, owner, keys }
+    InstanceProfile { meta, name, arn, role }
+    Key { meta, arn, policy, disabled }
+    KeyAlias { meta, name, key }
+    KeyPolicy { meta, key, document }
+    LaunchTemplate { meta, id, name, image, volumes, instance_profile, metadata_hop_limit }
+    ManagedPolicy { meta, name, arn, document }
+    Mention { meta, arn }
+    Meta { origin, scope, tool, uncertain, open, deployer }
+    NodeGroup { meta, kind, name, cluster, role, launch_template, service_linked_role }
+    Object { meta, cluster, body }
+    OidcProvider { meta, arn, issuer, client_ids }
+    OrgPolicy { meta, kind, name, document, targets, binds }
+    PodIdentity { meta, cluster, namespace, service_account, role, target_role, session_tags_disabled }
+    Queue { meta, name, arn, url, policy, key }
+    QueuePolicy { meta, queue, document }
+    Release { meta, cluster, name, namespace, chart, repository, version, values }
+    Role { meta, name, arn, trust, boundary }
+    Scope { partition, account, region }
+    ServiceLinkedRole { meta, service, suffix, arn }
+    Token { origin, kind, signer, cluster, signed_at }
+    Volume { encrypted, key }
+}
