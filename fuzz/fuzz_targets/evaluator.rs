@@ -1,4 +1,4 @@
-//! Any text as a root module, through the evaluator, the mapping, every rule and the wording of fixes.
+//! Any text as a root module, through the evaluator, the mapping, every rule, the wording of fixes and the report.
 #![no_main]
 
 use std::sync::{Arc, LazyLock};
@@ -11,7 +11,9 @@ static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir(
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let folder = FOLDER.path();
-    std::fs::write(folder.join("main.tf"), bytes).expect("a scratch file");
+    let (name, other) = if bytes.starts_with(b"{") { ("main.tf.json", "main.tf") } else { ("main.tf", "main.tf.json") };
+    let _ = std::fs::remove_file(folder.join(other));
+    std::fs::write(folder.join(name), bytes).expect("a scratch file");
     let loader = &Loader::new(Arc::new(Files::default()), folder, &[folder.to_owned()]);
     let inputs: Vec<_> = Input::folder(folder, loader).into_iter().collect();
     let (options, ambient, cache) = (&Options::default(), &Ambient::default(), &ParseCache::default());
@@ -22,4 +24,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if !remedies.is_empty() {
         sources.translate(&remedies);
     }
+    eksplain_fuzz::render(checked.into_report(|_| None), loader.files());
 });

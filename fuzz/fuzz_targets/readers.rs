@@ -1,29 +1,34 @@
-//! Any file through recognition, its reader and every rule.
+//! Any files through recognition, their readers, every rule and the report.
+//!
+//! A form feed parts one file from the next, and a first line of `#!NAME` names a file.
 #![no_main]
 
 use std::path::Path;
 use std::sync::Arc;
 
-use eksplain_model::{Ambient, Given, Stack};
+use eksplain_model::{Ambient, Given};
 use eksplain_source::{Files, Loader, decode};
 use eksplain_terraform::{Options, ParseCache, Sources};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(text) = decode(bytes.to_vec()) else { return };
     // With no paths given, the loader refuses every file that the input refers to.
-    let loader = Loader::new(Arc::new(Files::default()), Path::new("."), &[]);
-    let Some(stack) = read(text, &loader) else { return };
-    let checked = eksplain_rules::check(&stack, &Given::default());
-    checked.into_report(|remedy| eksplain_readers::snippet(remedy, &stack));
-});
-
-fn read(text: String, loader: &Loader) -> Option<Stack> {
-    let ambient = &Ambient::default();
-    let json = serde_json::from_str(&text).ok();
-    if let Some(recorded) = json.and_then(|json| eksplain_terraform::Input::json("input.json", &json, loader.files())) {
-        let (options, cache) = (&Options::default(), &ParseCache::default());
-        return Sources { inputs: &[recorded.ok()?], options, ambient, loader, cache }.stack().ok();
+    let loader = &Loader::new(Arc::new(Files::default()), Path::new("."), &[]);
+    let (mut recorded, mut others) = (Vec::new(), Vec::new());
+    for (index, file) in text.split('\x0c').enumerate() {
+        let unnamed = format!("{index}.yaml");
+        let (name, text) = file.strip_prefix("#!").and_then(|file| file.split_once('\n')).unwrap_or((&unnamed, file));
+        let json = serde_json::from_str(text).ok();
+        match json.and_then(|json| eksplain_terraform::Input::json(name, &json, loader.files())) {
+            Some(input) => recorded.extend(input),
+            None => others.extend(eksplain_readers::Input::recognise(name, text.to_owned(), loader.files())),
+        }
     }
-    let input = eksplain_readers::Input::recognise("input.yaml", text, loader.files()).ok()?;
-    Some(eksplain_readers::read(&[input], &eksplain_readers::Context { ambient, variables: &[], loader }))
-}
+    let (ambient, options, cache) = (&Ambient::default(), &Options::default(), &ParseCache::default());
+    let Ok(stack) = (Sources { inputs: &recorded, options, ambient, loader, cache }).stack() else { return };
+    let context = eksplain_readers::Context { ambient, variables: &[], loader };
+    let mut stack = eksplain_readers::complete(stack, &others, &context);
+    stack.extend(eksplain_readers::read(&others, &context));
+    let checked = eksplain_rules::check(&stack, &Given::default());
+    eksplain_fuzz::render(checked.into_report(|remedy| eksplain_readers::snippet(remedy, &stack)), loader.files());
+});

@@ -1,0 +1,11 @@
+//! What the fuzz targets share.
+
+use eksplain_report::{Run, Section};
+use eksplain_source::{Files, Report};
+
+/// Writes the report as text and as JSON, which is where a place outside its file would show.
+pub fn render(report: Report, files: &Files) {
+    let run = Run { files, stacks: &[Section { report, ..Section::default() }], folder: "", verbose: true };
+    run.text().expect("a report as text");
+    run.json().expect("a report as JSON");
+}
