@@ -107,7 +107,7 @@ impl Input {
         let file = files.add_text(path, Arc::clone(&text));
         let (kind, content) = match policy_file::parse_file(&text, file) {
             Ok(parsed) => classify(path, likely, parsed, file)?,
-            Err(_) if has_template_syntax(&text) => return Err(Skipped::Template),
+            Err(error) if is_template(&text, error.line) => return Err(Skipped::Template),
             Err(error) => (likely, Content::Unreadable(error.undecided(path))),
         };
         Ok(Self { path: path.to_owned(), text: Some(text), origin: Origin::in_file(file), content, kind })
@@ -172,6 +172,13 @@ fn is_chart_template(path: &str, text: &str) -> bool {
     in_templates
         && text.contains("{{")
         && [".Values", ".Release", ".Chart", "include \""].iter().any(|word| text.contains(word))
+}
+
+/// Whether a template's syntax explains an error on this line. That in a comment, or in some far-off string, does not.
+fn is_template(text: &str, error_line: usize) -> bool {
+    let lines = (1_usize..).zip(text.lines().map(str::trim_start)).filter(|(_, line)| !line.starts_with('#'));
+    let mut marked = lines.filter(|(_, line)| has_template_syntax(line));
+    marked.any(|(number, line)| number.abs_diff(error_line) <= 3 || line.starts_with(['{', '%', '$']))
 }
 
 /// Go's, Jinja's or Terraform's. What CloudFormation and aws-auth write in double braces is not, nor is `${..}` in quotes.

@@ -23,6 +23,7 @@ pub struct Parts<'a> {
     pub secrets: Secrets,
     /// The names of roles that may get a policy which is not seen to be theirs, each with the fact that would tell.
     pub unsure_of: Vec<(Text, String)>,
+    pub patches: Vec<kubernetes::Patch>,
 }
 
 /// An add-on in the terms that every tool shares.
@@ -38,8 +39,8 @@ pub struct AddonSettings<'a> {
 
 impl<'a> Parts<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        let (stack, secrets, unsure_of) = Default::default();
-        Self { stack, context, ambient: context.ambient.clone(), secrets, unsure_of }
+        let (stack, secrets, unsure_of, patches) = Default::default();
+        Self { stack, context, ambient: context.ambient.clone(), secrets, unsure_of, patches }
     }
 
     pub fn files(&self) -> &'a Files {
@@ -215,6 +216,7 @@ impl<'a> Parts<'a> {
         for (name, needs) in std::mem::take(&mut self.unsure_of) {
             self.open_roles(&needs, |role| role.name == name);
         }
+        self.patches.iter().for_each(|patch| patch.cast_doubt(&mut self.stack));
         self.add_referred_roles();
         self.into_stack()
     }

@@ -1,9 +1,11 @@
 //! Policies in a file of their own, in every form that people save them in.
 
+use std::ops::Range;
+
 use eksplain_iam::Text;
 use eksplain_model::{Document, ManagedPolicy, Scope, Tool};
 use eksplain_source::parse::{self, Origins, Parsed};
-use eksplain_source::{FileId, Files, Node, Origin, Value};
+use eksplain_source::{FileId, Files, Node, Origin, Span, Value, json_range};
 use percent_encoding::percent_decode_str;
 
 use crate::names::named_arn;
@@ -55,7 +57,22 @@ pub(crate) fn parse_file(text: &str, file: FileId) -> Result<Parsed, parse::Erro
     if is_url_encoded(text) {
         return Ok(Parsed { documents: vec![Node::string(text.trim(), Origin::in_file(file))], duplicates: vec![] });
     }
-    parse::json_or_yaml(text, Origins::File(file))
+    let parsed = parse::json_or_yaml(text, Origins::File(file)).or_else(|error| captured(text, file).ok_or(error))?;
+    // With the later value of each key winning, all objects but the last would vanish.
+    let is_top_level = |span: &Span| text[..span.start as usize].ends_with('\n');
+    let mut kinds = parsed.duplicates.iter().filter(|duplicate| &*duplicate.key == "kind");
+    if let Some(span) = kinds.find_map(|duplicate| duplicate.second.span.filter(is_top_level)) {
+        let (message, remedy) = ("one document has a second kind", "put a line of --- between the objects");
+        return Err(parse::Error::at(text, Origins::File(file), span.start as usize, message, remedy));
+    }
+    Ok(parsed)
+}
+
+/// The JSON among lines that a tool printed around it.
+fn captured(text: &str, file: FileId) -> Option<Parsed> {
+    let json = json_range(text);
+    let origin = |range: Range<usize>| Origin::at(Span::new(file, json.start + range.start..json.start + range.end));
+    parse::json_document(&text[json.clone()], Origins::Mapped(&origin)).ok()
 }
 
 /// Finds the documents in a parsed file.

@@ -13,8 +13,14 @@ pub enum DecodeError {
 /// How much of a file's start tells its encoding.
 const SAMPLE: usize = 1024;
 
-/// Takes UTF-8 and UTF-16, each with or without a byte-order mark, which is dropped. Line ends are kept.
-pub fn decode(mut bytes: Vec<u8>) -> Result<String, DecodeError> {
+/// Takes UTF-8 and UTF-16, each with or without a byte-order mark, which is dropped. Line ends are kept, unless all are
+/// lone carriage returns: a comment would then swallow the file.
+pub fn decode(bytes: Vec<u8>) -> Result<String, DecodeError> {
+    let text = as_written(bytes)?;
+    Ok(if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n") } else { text })
+}
+
+fn as_written(mut bytes: Vec<u8>) -> Result<String, DecodeError> {
     match bytes.as_slice() {
         [0xFF, 0xFE, rest @ ..] => return utf16(rest, u16::from_le_bytes),
         [0xFE, 0xFF, rest @ ..] => return utf16(rest, u16::from_be_bytes),
@@ -47,22 +53,4 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, DecodeError> 
         true => Err(DecodeError::Binary),
         false => Ok(text),
     })
-}
-
-/// The JSON object in a command's captured output, without the lines around it: `[command]...` and `::debug::...`
-/// from GitHub's Terraform wrapper, a shell's echo, a tool's warnings. Text without such an object is given back.
-pub fn unwrap_json(text: &str) -> &str {
-    let mut starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
-    let opens_object =
-        |&at: &usize| text[at..].strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
-    let Some(start) = starts.find(opens_object) else { return text };
-    let json = text[start..].trim_end();
-    if start == 0 && json.ends_with('}') && !json.contains("\n::") {
-        return json;
-    }
-    let mut values = serde_json::Deserializer::from_str(json).into_iter::<serde::de::IgnoredAny>();
-    match values.next() {
-        Some(Ok(_)) => &json[..values.byte_offset()],
-        _ => json,
-    }
 }

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to eksplain and has no stable API.
 
+mod captured;
 mod decode;
 mod diagnostic;
 mod files;
@@ -9,10 +10,12 @@ mod loader;
 mod node;
 mod origin;
 mod printable;
+mod slips;
 
 pub mod parse;
 
-pub use decode::{DecodeError, decode, unwrap_json};
+pub use captured::{json_range, unwrap_json};
+pub use decode::{DecodeError, decode};
 pub use diagnostic::{
     Assumption, CallRow, Chain, Edit, Finding, Fix, Label, Link, Report, Severity, Snippet, Undecided, Verdict,
     Verified,
@@ -22,3 +25,4 @@ pub use loader::{Entry, LoadCause, LoadError, Loaded, Loader, MAX_FILE_BYTES, re
 pub use node::{Map, Node, Value};
 pub use origin::Origin;
 pub use printable::printable;
+pub use slips::slip_near;

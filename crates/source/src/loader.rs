@@ -60,6 +60,8 @@ pub enum LoadCause {
     Git,
     #[error("it is a folder")]
     Folder,
+    #[error("it is a file, not a folder")]
+    NotFolder,
     #[error("it is a device or a pipe")]
     Special,
     #[error("it is larger than {} MiB", MAX_FILE_BYTES >> 20)]
@@ -176,7 +178,11 @@ impl Loader {
             let (path, name) = (folder.join(&name), name.to_string_lossy().into_owned());
             Ok(Entry { path, name, is_dir, is_link: kind.is_symlink() })
         };
-        fs::read_dir(self.confine(folder)?)?.map(describe).collect()
+        let real = self.confine(folder)?;
+        if real.is_file() {
+            return Err(LoadCause::NotFolder);
+        }
+        fs::read_dir(real)?.map(describe).collect()
     }
 
     /// The absolute path with links resolved, when it exists and may be read.
@@ -245,12 +251,13 @@ pub fn read_limited(stream: impl Read, expected: u64) -> Result<Vec<u8>, LoadCau
 
 impl LoadError {
     pub fn is_not_found(&self) -> bool {
-        matches!(self.cause, LoadCause::NotFound)
+        matches!(self.cause, LoadCause::NotFound | LoadCause::NotFolder)
     }
 
     pub fn remedy(&self) -> &'static str {
         match self.cause {
             LoadCause::NotFound | LoadCause::Folder | LoadCause::Git => "correct the path",
+            LoadCause::NotFolder => "correct the path, or if it should be a link, clone with core.symlinks=true",
             LoadCause::Outside => "allow its folder with --allow-path",
             LoadCause::Special => "save its content as a file",
             LoadCause::TooLarge => "split it, or leave it out",

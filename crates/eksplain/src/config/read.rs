@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use eksplain_source::{Files, Loaded, Severity};
+use eksplain_source::{Files, Loaded, Severity, slip_near};
 use eksplain_terraform::VariableInput;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde_json::Value as Json;
@@ -41,7 +41,9 @@ pub fn config(file: &Loaded, files: &Files, base: &Path) -> Result<Config, Failu
         return Err(source.complain(0, what, "accept many findings with --baseline instead"));
     }
     let table = DeTable::parse(&file.text).map_err(|error| {
-        source.complain(error.span().unwrap_or_default().start, error.message(), "correct the TOML")
+        let at = error.span().unwrap_or_default().start;
+        let remedy = if error.message().contains("leading zero") { "put it in quotes" } else { "correct the TOML" };
+        source.complain(at, error.message(), slip_near(&file.text, at).unwrap_or(remedy))
     })?;
     let items = entries(source, table.get_ref());
     // First, since a newer file is likely to have keys that are unknown here.

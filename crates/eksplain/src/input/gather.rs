@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use eksplain_model::Stack;
 use eksplain_readers::{self as readers, Kind};
-use eksplain_source::{LoadCause, Origin, Undecided, decode, unwrap_json};
+use eksplain_source::parse::{Origins, check_json_size};
+use eksplain_source::{DecodeError, LoadCause, Origin, Undecided, decode, unwrap_json};
 use eksplain_terraform as terraform;
 use rayon::prelude::*;
 
@@ -113,7 +114,12 @@ impl Gathered {
             Failure::with_remedy(format!("cannot read {shown}: {reason}"), kinds_read())
         };
         let text = decode(bytes).map_err(|error| unknown(&error))?;
+        if text.trim().is_empty() {
+            return Err(Failure::with_remedy(format!("{shown} is empty"), "run the command that writes it again"));
+        }
         if is_plan_or_state(&text) {
+            check_json_size(unwrap_json(&text), Origins::Fixed(&Origin::default()))
+                .map_err(|error| Failure::with_remedy(format!("cannot read {shown}: {error}"), error.remedy))?;
             let json = serde_json::from_str(unwrap_json(&text)).map_err(|error| {
                 let what = format!("{shown} is a plan or state that is damaged or cut short: {error}");
                 Failure::with_remedy(what, "write it again with `terraform show -json` or `terraform state pull`")
@@ -122,6 +128,10 @@ impl Gathered {
                 self.terraform.push(input.map_err(Failure::new)?);
                 return Ok(());
             }
+        }
+        if is_plan_log(&text) {
+            let remedy = "run `terraform plan -out=tfplan`, and check tfplan";
+            return Err(Failure::with_remedy(format!("{shown} is what a plan prints, and not the plan"), remedy));
         }
         let refused = |reason: readers::Skipped| {
             let remedy = reason.remedy().map_or_else(kinds_read, str::to_owned);
@@ -197,9 +207,14 @@ impl Found {
         if self.beside_terraform && !is_yaml {
             return skip(&"beside Terraform only Kubernetes YAML is read unasked");
         }
+        let may_be_input = |cause: &LoadCause| match cause {
+            LoadCause::Decode(DecodeError::Encoding { .. } | DecodeError::Utf16) => true,
+            LoadCause::Special | LoadCause::NotFound => false,
+            _ => is_yaml,
+        };
         let text = match inputs.loader.text(&self.path) {
             Ok(text) => text,
-            Err(error) if is_yaml && !matches!(error.cause, LoadCause::Special | LoadCause::NotFound) => {
+            Err(error) if may_be_input(&error.cause) => {
                 return Recognised::Unread(error.undecided(Origin::in_file(inputs.files().add_opaque(&error.path))));
             }
             Err(error) => return skip(&error.cause),
@@ -244,10 +259,17 @@ fn folder_of(file: &Path) -> &Path {
 
 /// Spares the far larger exports of other tools from being parsed twice.
 fn is_plan_or_state(text: &str) -> bool {
+    let text = unwrap_json(text);
     let start = &text[..text.floor_char_boundary(HEADER_BYTES)];
     let end = &text[text.floor_char_boundary(text.len().saturating_sub(HEADER_BYTES))..];
     let keys = ["\"format_version\"", "\"terraform_version\"", "\"encrypted_data\""];
-    keys.iter().any(|key| start.contains(key) || end.contains(key)) && unwrap_json(text).trim_start().starts_with('{')
+    keys.iter().any(|key| start.contains(key) || end.contains(key)) && text.trim_start().starts_with('{')
+}
+
+/// The output of `terraform plan`, with or without `-json`.
+fn is_plan_log(text: &str) -> bool {
+    let marks = ["Terraform will perform the following", "OpenTofu will perform the following", "{\"@level\":"];
+    text.lines().any(|line| marks.iter().any(|mark| line.starts_with(mark))) && unwrap_json(text).len() == text.len()
 }
 
 fn kinds_read() -> String {

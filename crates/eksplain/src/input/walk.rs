@@ -9,6 +9,7 @@ use super::Inputs;
 
 /// Folders that package managers fill. Hidden ones are passed over too.
 const GENERATED_FOLDERS: &[&str] = &["__pycache__", "node_modules", "site-packages", "venv"];
+const LINKED_FOLDER: &str = "it is a link to a folder";
 
 /// A file or folder that was passed over, and why.
 pub struct Skipped {
@@ -61,8 +62,14 @@ impl Inputs {
         let mut walked = Walked::default();
         let mut pending = self.loader.list(top)?;
         pending.reverse();
+        // A link is followed to a folder that the walk meets in no other way.
+        let mut reached: Vec<_> = self.loader.resolve(top).into_iter().collect();
         while let Some(entry) = pending.pop() {
-            if let Some(reason) = self.reason_to_pass_over(&entry) {
+            let mut leads_elsewhere = || {
+                let is_new = |real: &PathBuf| reached.iter().all(|old| !real.starts_with(old) && !old.starts_with(real));
+                self.loader.resolve(&entry.path).ok().filter(is_new).map(|real| reached.push(real)).is_some()
+            };
+            if let Some(reason) = self.reason_to_pass_over(&entry).filter(|&why| why != LINKED_FOLDER || !leads_elsewhere()) {
                 walked.skipped.push(self.skipped(&entry.path, reason));
             } else if !entry.is_dir {
                 self.consider_file(entry, &mut walked);
@@ -99,12 +106,12 @@ impl Inputs {
     pub(super) fn reason_to_pass_over(&self, entry: &Entry) -> Option<&'static str> {
         if entry.name.starts_with('.') {
             Some("it is hidden")
-        } else if entry.is_dir && entry.is_link {
-            Some("it is a link to a folder")
         } else if entry.is_dir && GENERATED_FOLDERS.contains(&entry.name.as_str()) {
             Some("a package manager fills it")
         } else if self.config.excludes(&self.loader, &entry.path) {
             Some("the configuration excludes it")
+        } else if entry.is_dir && entry.is_link {
+            Some(LINKED_FOLDER)
         } else {
             None
         }

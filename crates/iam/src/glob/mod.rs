@@ -9,11 +9,15 @@ mod overlap;
 use std::borrow::Cow;
 
 use crate::text::{self, Piece};
-use crate::{Hole, Truth};
+use crate::{Hole, HoleKind, Truth};
 
 /// How a pattern spells a `*` or `?` that is no wildcard.
 const PLAIN_STAR: char = '\u{F0200}';
 const PLAIN_QUESTION: char = '\u{F0201}';
+
+/// How much of a value one match may read again after false starts: this many times its length, or `LEAST_REREAD`.
+const REREADS: usize = 4;
+const LEAST_REREAD: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Token {
@@ -32,7 +36,7 @@ pub fn matches(pattern: &str, value: &str) -> Truth {
     }
     if pattern.is_ascii() && value.is_ascii() {
         let start = shared_start(pattern.as_bytes(), value.as_bytes());
-        return matches_ascii(&pattern.as_bytes()[start..], &value.as_bytes()[start..], |a, b| a == b).into();
+        return matches_ascii(&pattern.as_bytes()[start..], &value.as_bytes()[start..], |a, b| a == b);
     }
     if pattern == value {
         return Truth::Yes;
@@ -46,7 +50,7 @@ pub fn matches(pattern: &str, value: &str) -> Truth {
 /// As `matches`, for actions and condition keys.
 pub fn matches_ignoring_case(pattern: &str, value: &str) -> Truth {
     if pattern.is_ascii() && value.is_ascii() {
-        return matches_ascii(pattern.as_bytes(), value.as_bytes(), |a, b| a.eq_ignore_ascii_case(&b)).into();
+        return matches_ascii(pattern.as_bytes(), value.as_bytes(), |a, b| a.eq_ignore_ascii_case(&b));
     }
     matches(&pattern.to_lowercase(), &value.to_lowercase())
 }
@@ -106,10 +110,10 @@ fn starts_differently(pattern: &str, value: &str) -> bool {
 fn compare(pattern: &[Token], value: &[Token]) -> Truth {
     let fits =
         |wanted: &Token, actual: &Token| wanted == actual || matches!((wanted, actual), (Token::One, Token::Char(_)));
-    if walk(pattern, value, |token| *token == Token::Many, fits) {
-        return Truth::Yes;
+    match walk(pattern, value, |token| *token == Token::Many, fits) {
+        Truth::No => overlap::possible(pattern, value).map_or(Truth::No, Truth::Unknown),
+        other => other,
     }
-    overlap::possible(pattern, value).map_or(Truth::No, Truth::Unknown)
 }
 
 /// ARNs mostly start alike, so their starts are compared a word at a time.
@@ -118,25 +122,29 @@ fn shared_start(pattern: &[u8], value: &[u8]) -> usize {
     8 * words.take_while(|(wanted, actual)| wanted == actual && !wanted.contains(&b'*')).count()
 }
 
-fn matches_ascii(pattern: &[u8], value: &[u8], same: impl Fn(u8, u8) -> bool) -> bool {
+fn matches_ascii(pattern: &[u8], value: &[u8], same: impl Fn(u8, u8) -> bool) -> Truth {
     walk(pattern, value, |&byte| byte == b'*', |&wanted, &actual| same(wanted, actual) || wanted == b'?')
 }
 
 /// Only the latest star ever needs to take more, so there is one point to return to.
-fn walk<T>(pattern: &[T], value: &[T], is_star: impl Fn(&T) -> bool, fits: impl Fn(&T, &T) -> bool) -> bool {
-    let (mut wanted, mut actual, mut retry) = (0, 0, None);
+fn walk<T>(pattern: &[T], value: &[T], is_star: impl Fn(&T) -> bool, fits: impl Fn(&T, &T) -> bool) -> Truth {
+    let (mut wanted, mut actual, mut retry, mut reread) = (0, 0, None, 0);
     while let Some(item) = value.get(actual) {
         match pattern.get(wanted) {
             Some(token) if is_star(token) => {
                 wanted += 1;
                 if wanted == pattern.len() {
-                    return true;
+                    return Truth::Yes;
                 }
                 retry = Some((wanted, actual));
             }
             Some(token) if fits(token, item) => (wanted, actual) = (wanted + 1, actual + 1),
             _ => {
-                let Some((after_star, taken)) = retry else { return false };
+                let Some((after_star, taken)) = retry else { return Truth::No };
+                reread += actual - taken;
+                if reread > LEAST_REREAD.max(REREADS * value.len()) {
+                    return too_costly();
+                }
                 let next = &pattern[after_star];
                 let fitting = value[taken + 1..].iter().position(|item| is_star(next) || fits(next, item));
                 (wanted, actual) = (after_star, fitting.map_or(value.len(), |skipped| taken + 1 + skipped));
@@ -144,5 +152,10 @@ fn walk<T>(pattern: &[T], value: &[T], is_star: impl Fn(&T) -> bool, fits: impl 
             }
         }
     }
-    pattern.iter().skip(wanted).all(is_star)
+    pattern.iter().skip(wanted).all(is_star).into()
+}
+
+#[cold]
+fn too_costly() -> Truth {
+    Truth::Unknown(Hole::new(HoleKind::Any, "a simpler pattern, since matching this one passes a limit"))
 }

@@ -122,7 +122,12 @@ fn principals(value: &Value) -> Parsed<Vec<PrincipalEntry>> {
             }
             _ => return under(key, fault("a principal's type is AWS, Service, Federated or CanonicalUser")),
         };
-        entries.extend(under(key, strings(names, |name| PrincipalEntry { kind, value: name.into() }))?);
+        let entry = |_, name: &Value| match name.as_u64().map(|id| id.to_string()) {
+            // YAML reads an account's id as a number, which CloudFormation makes a string again.
+            Some(account) if account.len() == 12 => Ok(PrincipalEntry { kind, value: account.into() }),
+            _ => string(name).map(|name| PrincipalEntry { kind, value: name.into() }),
+        };
+        entries.extend(under(key, one_or_many(names, MOST_VALUES, entry))?);
     }
     Ok(entries)
 }

@@ -4,6 +4,7 @@ use eksplain_model::{Located, Release};
 use eksplain_source::Node;
 
 use super::{Reader, Resource, eks};
+use crate::kubernetes::Patch;
 use crate::parts::Parts;
 use crate::tree::{either, located_or, map_children, text};
 
@@ -13,6 +14,7 @@ pub fn reader(kind: &str) -> Option<Reader> {
         "FargateProfile" => |resource, parts| eks::fargate_profile(&as_native(resource), parts),
         "HelmChart" => helm_chart,
         "KubernetesResource" => manifest,
+        "KubernetesPatch" => patch,
         _ => return None,
     })
 }
@@ -58,4 +60,16 @@ fn manifest(resource: &Resource<'_>, parts: &mut Parts<'_>) {
         parts.unreadable(&message, "give its objects as files", &resource.meta.origin);
     }
     parts.object(&resource.meta, &cluster, &body);
+}
+
+fn patch(resource: &Resource<'_>, parts: &mut Parts<'_>) {
+    let target = parts.required(&resource.meta, &resource.properties, "ResourceName");
+    let namespace = resource.get("ResourceNamespace").text().unwrap_or("default");
+    let change = parts.decoded(resource.get("ApplyPatchJson"), &format!("the ApplyPatchJson of {}", resource.id));
+    let needs = format!("{} as it is once patched: write the change into its manifest or values", target.value);
+    if let Some(patch) = Patch::that_matters(&target, namespace, &change, &needs) {
+        let message = format!("{} patches {}, and the patch was not applied", resource.id, target.value);
+        parts.unreadable(&message, &needs, &resource.meta.origin);
+        parts.patches.push(patch);
+    }
 }

@@ -14,7 +14,7 @@ use serde_json::{Value as Json, json};
 use crate::input::{Content, Input};
 use crate::names::{auth_mode, cluster_named, named_arn};
 use crate::parts::Parts;
-use crate::tree::{all_located, is_on, located_or, text};
+use crate::tree::{all_located, is_on, located_or, text, with};
 
 /// One ClusterConfig, while it is read.
 struct Config<'a, 'b> {
@@ -129,24 +129,27 @@ impl Config<'_, '_> {
 
     fn aws_auth(&mut self) {
         let mappings = self.body.get("iamIdentityMappings");
-        let (mut roles, mut users, mut accounts) = (std::mem::take(&mut self.mapped), vec![], vec![]);
+        let meta = self.meta(mappings, "iamIdentityMappings");
+        let mut roles: Vec<_> = self.mapped.iter().map(|row| Node::from_json(row, &meta.origin)).collect();
+        let (mut users, mut accounts) = (vec![], vec![]);
         for mapping in mappings.items() {
-            let row = |key: &str, arn| json!({key: arn, "username": mapping.get("username").to_json(), "groups": mapping.get("groups").to_json()});
+            let row = |key| {
+                let fields = [(key, "arn"), ("username", "username"), ("groups", "groups")];
+                Node::map(fields.map(|(key, from)| (key, mapping.get(from).clone())), mapping.origin.clone())
+            };
             match mapping.get("arn").text() {
-                Some(arn) if arn.contains(":user/") => users.push(row("userarn", arn)),
-                Some(arn) => roles.push(row("rolearn", arn)),
-                None => accounts.extend(mapping.get("account").text().map(Json::from)),
+                Some(arn) if arn.contains(":user/") => users.push(row("userarn")),
+                Some(_) => roles.push(row("rolearn")),
+                None => accounts.extend_from_slice(mapping.get("account").items()),
             }
         }
         if roles.is_empty() && users.is_empty() && accounts.is_empty() {
             return;
         }
-        let meta = self.meta(mappings, "iamIdentityMappings");
-        let [roles, users, accounts] = [roles, users, accounts].map(|rows| Json::from(rows).to_string());
-        let body = json!({
-            "apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "aws-auth", "namespace": "kube-system"},
-            "data": {"mapRoles": roles, "mapUsers": users, "mapAccounts": accounts},
-        });
-        self.parts.object(&meta, &self.reference(), &Node::from_json(&body, &meta.origin));
+        let lists = [("mapRoles", roles), ("mapUsers", users), ("mapAccounts", accounts)];
+        let data = Node::map(lists.map(|(key, rows)| (key, Node::list(rows, meta.origin.clone()))), meta.origin.clone());
+        let head =
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "aws-auth", "namespace": "kube-system"}});
+        self.parts.object(&meta, &self.reference(), &with(&Node::from_json(&head, &meta.origin), &["data"], data));
     }
 }

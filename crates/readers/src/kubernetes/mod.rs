@@ -1,11 +1,15 @@
 //! Kubernetes manifests, and the Helm releases that Argo CD's and Flux's objects stand for.
 
 mod argo;
+mod aws_auth;
 mod flux;
 mod kustomize;
+mod patch;
 
 use eksplain_model::{ClusterRef, Meta, Object, Tool};
 use eksplain_source::{Node, Value};
+
+pub use patch::Patch;
 
 use crate::input::{Content, Input};
 use crate::parts::Parts;
@@ -17,6 +21,17 @@ use crate::tree::{map_children, with};
 const DROPPED: [&str; 3] = ["CustomResourceDefinition", "Event", "SealedSecret"];
 /// Kinds whose `{{ .. }}` is filled in at run time, and is no sign of a template.
 const KEEP_BRACES: [&str; 2] = ["ConfigMap", "StorageClass"];
+/// The kinds on which a verdict most depends, by the start of their `apiVersion`.
+const SPELLINGS: [(&str, &[&str]); 8] = [
+    ("v1", &["Config", "ConfigMap", "ServiceAccount"]),
+    ("apps/", &["DaemonSet", "Deployment", "StatefulSet"]),
+    ("argoproj.io/", &["Application", "ApplicationSet"]),
+    ("eksctl.io/", &["ClusterConfig"]),
+    ("helm.toolkit.fluxcd.io/", &["HelmRelease"]),
+    ("karpenter.k8s.aws/", &["AWSNodeTemplate", "EC2NodeClass"]),
+    ("karpenter.sh/", &["NodePool", "Provisioner"]),
+    ("storage.k8s.io/", &["StorageClass"]),
+];
 
 pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
     let overlays = kustomize::Overlays::new(inputs);
@@ -31,6 +46,10 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
             parts.unreadable("an object has no apiVersion or no kind", "set both", origin);
         }
         for body in documents.iter().flat_map(objects_in) {
+            if let Some(meant) = meant_kind(body) {
+                let message = format!("there is no kind {}, so this object was not read", kind(body));
+                parts.unreadable(&message, &format!("write it as {meant}"), &body.get("kind").origin);
+            }
             let mut body = if has_variables { parts.fill(body, &base.scope) } else { body.clone() };
             if has_braces && !KEEP_BRACES.contains(&kind(&body)) {
                 body = placeholders::fill_braces(&body);
@@ -45,9 +64,12 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
     read_releases(parts);
 }
 
-/// Objects of every reader count, since Pulumi and CDK install Applications too.
+/// Opens what objects hold in strings. Those of every reader count, since Pulumi and CDK install Applications too.
 pub fn read_releases(parts: &mut Parts<'_>) {
-    let objects = std::mem::take(&mut parts.stack.objects);
+    let mut objects = std::mem::take(&mut parts.stack.objects);
+    for object in &mut objects {
+        object.body = aws_auth::with_rows(std::mem::take(&mut object.body), parts.files());
+    }
     let sources = flux::Sources::new(&objects);
     for object in &objects {
         match (group(object), object.kind()) {
@@ -102,6 +124,13 @@ pub fn cleaned(body: &Node, secrets: &mut Secrets) -> Option<Node> {
 
 fn kind(body: &Node) -> &str {
     body.get("kind").text().unwrap_or_default()
+}
+
+/// The right spelling of a kind that is written in the wrong case, which no rule would look at.
+fn meant_kind(body: &Node) -> Option<&'static str> {
+    let (version, written) = (body.get("apiVersion").text()?, kind(body));
+    let (_, kinds) = SPELLINGS.iter().find(|(start, _)| version.starts_with(start))?;
+    kinds.iter().copied().find(|kind| *kind != written && kind.eq_ignore_ascii_case(written))
 }
 
 fn group(object: &Object) -> &str {

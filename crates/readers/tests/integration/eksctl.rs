@@ -30,7 +30,7 @@ fn self_managed_nodes_are_admitted_as_the_mode_allows() {
     assert_eq!(stack.clusters[0].auth_mode.as_ref().unwrap().value, AuthMode::ApiAndConfigMap);
     assert_eq!(stack.access_entries[0].kind.as_str(), "EC2_LINUX");
     let stack = one(&format!("{HEAD}{groups}\naccessConfig: {{authenticationMode: CONFIG_MAP}}")).stack;
-    assert!(text(stack.objects[0].body.at("data.mapRoles")).contains(":role/node\""));
+    assert!(text(stack.objects[0].body.at("data.mapRoles.0.rolearn")).ends_with(":role/node"));
 }
 
 #[test]

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{DuplicateKey, Error, Input, MAX_DEPTH, Parsed, insert, is_any_hole, is_number, spells_hole};
-use crate::{Map, Node, Value};
+use super::{DuplicateKey, Error, Input, MAX_DEPTH, MAX_VALUES, Parsed, check_json_size, insert, is_any_hole, is_number, spells_hole};
+use crate::{Map, Node, Value, slip_near};
 
 pub(super) fn parse(input: Input<'_>) -> Result<Parsed, Error> {
+    if input.text.len() > MAX_VALUES {
+        check_json_size(input.text, input.origins)?;
+    }
     let at = if input.text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     let mut parser = Parser { input, at, duplicates: Vec::new() };
     let document = parser.node(0)?;
@@ -152,10 +155,9 @@ impl Parser<'_> {
         let remedy = match self.input.text[self.at..].chars().next() {
             None => return self.error("the JSON ends early", "save it again, whole"),
             Some('/' | '#') => "remove the comment: JSON has none",
-            Some('\'' | '\u{201c}' | '\u{201d}') => "use straight double quotes",
-            Some('\u{a0}') => "replace the no-break spaces with plain ones",
+            Some('\'') => "use straight double quotes",
             Some('$') => "render the template first",
-            Some(_) => "correct the JSON at that place",
+            Some(_) => slip_near(self.input.text, self.at).unwrap_or("correct the JSON at that place"),
         };
         self.error(&format!("expected {what}"), remedy)
     }

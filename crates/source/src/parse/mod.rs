@@ -5,6 +5,7 @@
 
 mod embedded;
 mod json;
+mod size;
 mod yaml;
 
 use std::ops::Range;
@@ -13,15 +14,20 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 pub use embedded::embedded;
+pub use size::check_json_size;
 
 use crate::{FileId, Node, Origin, Span, Undecided};
 
 /// The deepest nesting of lists and maps.
 pub const MAX_DEPTH: usize = 128;
+/// The most values in one text. Each takes some thirty times the two bytes that it needs in a file.
+pub const MAX_VALUES: usize = 10_000_000;
 /// The most values that the aliases of one text may stand for.
 pub const MAX_ALIASED_VALUES: usize = 1_000_000;
 /// The most bytes of text that the aliases of one text may stand for.
 pub const MAX_ALIASED_BYTES: usize = 64 << 20;
+/// How many times its own size the aliases of a text may stand for, so that many small texts cannot add up either.
+pub const MAX_ALIASED_RATIO: usize = 250;
 
 /// How a range of bytes in the parsed text becomes an origin.
 #[derive(Clone, Copy)]
@@ -105,6 +111,11 @@ impl Parsed {
 }
 
 impl Error {
+    /// For a fault that the parser's caller finds at this offset of the text.
+    pub fn at(text: &str, origins: Origins<'_>, at: usize, message: &str, remedy: &'static str) -> Self {
+        Input { text, origins }.error(at, message, remedy)
+    }
+
     /// `what` names the text for people: a path, or "the values of release x".
     pub fn undecided(&self, what: &str) -> Undecided {
         Undecided::unreadable(format!("{what} was not read: {self}"), self.remedy, self.origin.clone())
@@ -143,6 +154,15 @@ impl Input<'_> {
             line: before.matches('\n').count() + 1,
             column: before[line_start..].chars().count() + 1,
         }
+    }
+
+    /// An error of syntax, with a better remedy where the line shows its cause.
+    fn syntax_error(&self, at: usize, message: impl Into<String>, remedy: &'static str) -> Error {
+        self.error(at, message, crate::slip_near(self.text, at).unwrap_or(remedy))
+    }
+
+    fn too_many(&self, at: usize) -> Error {
+        self.error(at, format!("it holds more than {MAX_VALUES} values"), "split it, or leave it out")
     }
 
     fn too_deep(&self, at: usize) -> Error {

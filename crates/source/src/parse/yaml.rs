@@ -6,23 +6,40 @@ use std::sync::Arc;
 
 use granit_parser::{Event, Parser, ScalarStyle, StructureStyle, Tag};
 
-use super::{Error, Input, MAX_ALIASED_BYTES, MAX_ALIASED_VALUES, MAX_DEPTH, Parsed, insert, is_any_hole, is_number};
+use super::{Error, Input, MAX_ALIASED_BYTES, MAX_ALIASED_RATIO, MAX_ALIASED_VALUES, MAX_DEPTH, MAX_VALUES, Parsed, insert, is_any_hole, is_number};
 use crate::{Map, Node, Value};
+
+/// What a value counts for beside its text: about what its indentation and punctuation take in a file.
+const VALUE_BYTES: usize = 16;
 
 pub(super) fn parse(input: Input<'_>) -> Result<Parsed, Error> {
     let mut builder =
         Builder { input, open: vec![], anchors: HashMap::new(), aliased: Size::default(), parsed: Parsed::default() };
+    let mut values = 0;
     for event in Parser::new_from_str(input.text) {
-        let (event, span) = event.map_err(|error| {
-            let templated = input.text.contains("{{");
-            let remedy = if templated { "render the template first" } else { "correct the YAML at that place" };
-            input.error(error.marker().byte_offset().unwrap_or_default(), error.info(), remedy)
-        })?;
+        let (event, span) =
+            event.map_err(|error| refusal(input, error.marker().byte_offset().unwrap_or_default(), &error.info()))?;
         let range = span.byte_range().unwrap_or_default();
         let start = span.tag_start().and_then(|marker| marker.byte_offset()).unwrap_or(range.start);
+        let is_end = matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. });
+        values += usize::from(!is_end && !builder.wants_key());
+        if values > MAX_VALUES {
+            return Err(input.too_many(range.start));
+        }
         builder.take(event, start.min(range.start)..range.end)?;
     }
     Ok(builder.parsed)
+}
+
+fn refusal(input: Input<'_>, at: usize, message: &str) -> Error {
+    let remedy = match message {
+        // The scanner looks ahead in brackets, and so meets a limit of its own first.
+        _ if message.contains("recursion limit") => return input.too_deep(at),
+        _ if message.starts_with("tab") => "indent with spaces",
+        _ if input.text.contains("{{") => "render the template first",
+        _ => "correct the YAML at that place",
+    };
+    input.syntax_error(at, message, remedy)
 }
 
 struct Builder<'a> {
@@ -141,6 +158,10 @@ impl Builder<'_> {
         if self.aliased.values > MAX_ALIASED_VALUES || self.aliased.bytes > MAX_ALIASED_BYTES {
             let mebibytes = MAX_ALIASED_BYTES >> 20;
             let message = format!("aliases expand to more than {MAX_ALIASED_VALUES} values or {mebibytes} MiB");
+            return Err(self.input.error(range.start, message, "use fewer aliases of aliases"));
+        }
+        if self.aliased.bytes + self.aliased.values * VALUE_BYTES > self.input.text.len() * MAX_ALIASED_RATIO {
+            let message = format!("aliases expand to more than {MAX_ALIASED_RATIO} times the size of the text");
             return Err(self.input.error(range.start, message, "use fewer aliases of aliases"));
         }
         if self.open.len() + size.depth > MAX_DEPTH {

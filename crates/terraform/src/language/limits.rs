@@ -1,5 +1,9 @@
-//! How much one configuration may ask for. Each is far above real use, and docs/terraform.md states them.
+//! How much one configuration may ask for. Each is far above real use, and docs/terraform-language.md states them.
 
+/// One file of source or variables, whose syntax tree takes many times as much.
+pub const FILE_BYTES: usize = 16 << 20;
+/// All the source of one root module and the modules that it calls.
+pub const SOURCE_BYTES: usize = 64 << 20;
 /// Levels of brackets, blocks, templates and chained operators in one file.
 pub const SYNTAX_DEPTH: usize = 128;
 /// Expressions under evaluation at once, across references.
@@ -25,6 +29,8 @@ pub const RANGE: usize = 1024;
 /// The size of one compiled regular expression, and the steps that compiling it counts as.
 pub const REGEX_BYTES: usize = 4 << 20;
 pub const REGEX_STEPS: usize = 2000;
+/// The matches of one search times the bytes of its text, since finding each may take reading all the rest.
+pub const REGEX_WORK: usize = 1 << 30;
 /// Entries that one `fileset` may visit.
 pub const FILESET_ENTRIES: usize = 50_000;
 pub const PLAN_MEMBERS: usize = 50_000;

@@ -63,6 +63,11 @@ fn decode(mut input: impl BufRead, mut feed: impl FnMut(&[u8])) -> io::Result<()
         [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Some(u16::from_be_bytes),
         _ => None,
     };
+    // Where no line feed is in sight, a carriage return ends a line.
+    let mut feed = |text: &[u8]| match !text.contains(&b'\n') && text.contains(&b'\r') {
+        true => feed(&text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect::<Vec<_>>()),
+        false => feed(text),
+    };
     let mut pending = Vec::new();
     loop {
         let chunk = input.fill_buf()?;

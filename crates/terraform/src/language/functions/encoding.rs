@@ -1,5 +1,6 @@
 //! JSON, YAML, CSV, Base64 and URL encoding.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use base64::Engine;
@@ -10,6 +11,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use super::{Answer, Call, Function, Gives, Stop, decided, invalid, strings};
 use crate::language::documents::Parser;
+use crate::language::limits::ITEM_BYTES;
 use crate::language::value::{Data, Invalid, ListKind, Map, MapKind, Str, Value, holes, number_text};
 
 const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b' ');
@@ -50,19 +52,22 @@ fn decode(call: &Call, parser: Parser) -> Answer {
         return Err(Stop::Unknown);
     }
     let origin = Origin { span: call.arguments[0].span, address: None };
-    match &documents.parse(&text, &origin, parser).map_err(|error| Invalid::new(error.to_string()))?[..] {
-        [] if text.contains("---") => Ok(Value::NULL),
-        [] => invalid("the text holds no document"),
-        [only] if call.name == "yamldecode" => Ok(with_terraform_scalars(&Value::from_node(only), &text)),
-        [only] => Ok(Value::from_node(only)),
-        _ => invalid("the text holds more than one document"),
-    }
+    let value = match &documents.parse(&text, &origin, parser).map_err(|error| Invalid::new(error.to_string()))?[..] {
+        [] if text.contains("---") => Value::NULL,
+        [] => return invalid("the text holds no document"),
+        [only] => Value::from_node(only),
+        _ => return invalid("the text holds more than one document"),
+    };
+    // Aliases make far more than the text's size tells.
+    call.evaluator.spend(value.measure().bytes / ITEM_BYTES);
+    let quoted = || text.split(['"', '\'']).collect();
+    Ok(if call.name == "yamldecode" { with_terraform_scalars(&value, &quoted()) } else { value })
 }
 
 /// Terraform also reads a bare `y`, `n`, `0x1f` and `2012-10-17` as other than strings. The tree does not say what was
 /// quoted, so a word that the text has in quotes anywhere stays a string.
-fn with_terraform_scalars(value: &Value, source: &str) -> Value {
-    let Data::String(text) = &value.data else { return value.with_items(|item| with_terraform_scalars(item, source)) };
+fn with_terraform_scalars(value: &Value, quoted: &HashSet<&str>) -> Value {
+    let Data::String(text) = &value.data else { return value.with_items(|item| with_terraform_scalars(item, quoted)) };
     let is_date =
         || text.len() == 10 && text.split('-').map(str::len).eq([4, 2, 2]) && text.parse::<jiff::civil::Date>().is_ok();
     let scalar: Option<Value> = match &**text {
@@ -71,8 +76,7 @@ fn with_terraform_scalars(value: &Value, source: &str) -> Value {
         _ if is_date() => Some(format!("{text}T00:00:00Z").into()),
         _ => text.strip_prefix("0x").and_then(|digits| usize::from_str_radix(digits, 16).ok()).map(Value::from),
     };
-    let is_bare = |_: &Value| !['"', '\''].iter().any(|quote| source.contains(&format!("{quote}{text}{quote}")));
-    scalar.filter(is_bare).map_or_else(|| value.clone(), |scalar| scalar.in_place_of(value))
+    scalar.filter(|_| !quoted.contains(&**text)).map_or_else(|| value.clone(), |scalar| scalar.in_place_of(value))
 }
 
 /// Decoding knows only tuples and objects.

@@ -154,9 +154,7 @@ fn fileset(call: &Call) -> Answer {
         };
         seen += entries.len();
         if seen > FILESET_ENTRIES || !call.evaluator.spend(entries.len() * 16) {
-            return Ok(call
-                .evaluator
-                .refuse(&format!("`fileset` visits more than {FILESET_ENTRIES} files"), call.place()));
+            return Err(Stop::Limit(format!("`fileset` visits more than {FILESET_ENTRIES} files")));
         }
         for entry in entries {
             let path = format!("{folder}{}", entry.name);

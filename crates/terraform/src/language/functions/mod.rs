@@ -43,6 +43,8 @@ enum Stop {
     /// Unknown for want of this, and not of an argument.
     Missing(Str),
     TooLarge,
+    /// Past this limit.
+    Limit(String),
 }
 
 type Answer<T = Value> = Result<T, Stop>;
@@ -155,6 +157,7 @@ pub fn call(evaluator: &Evaluator, scope: Scope, name: &str, mut arguments: Vec<
         }
         Err(Stop::Missing(hole)) => Ok(gives.unknown(hole)),
         Err(Stop::TooLarge) => Ok(evaluator.too_large(call.place())),
+        Err(Stop::Limit(limit)) => Ok(evaluator.refuse(&limit, call.place())),
         Err(Stop::Invalid(invalid)) => Err(Invalid { message: format!("{name}: {}", invalid.message), ..invalid }),
     }
 }

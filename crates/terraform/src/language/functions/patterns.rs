@@ -8,7 +8,7 @@ use eksplain_iam::text::{Piece, has_holes, pieces};
 use regex::{Regex, RegexBuilder};
 
 use super::{Answer, Call, Function, Gives, Stop, decided, fits, invalid, strings};
-use crate::language::limits::{ITEM_BYTES, REGEX_BYTES, REGEX_STEPS};
+use crate::language::limits::{ITEM_BYTES, PASSED_BYTES, REGEX_BYTES, REGEX_STEPS, REGEX_WORK};
 use crate::language::value::search::{self, Matches};
 use crate::language::value::{ListKind, Str, Value, holes};
 
@@ -36,7 +36,12 @@ fn search(call: &Call, pattern: &str, text: &str) -> Answer<(Rc<Regex>, Matches)
     let work = text.len().saturating_mul(regex.captures_len());
     fits(work.saturating_mul(ITEM_BYTES / 4))?;
     call.evaluator.spend(work / 4);
-    let matches = decided(search::matches(&regex, text))?;
+    let most = REGEX_WORK / text.len().max(1);
+    let matches = decided(search::matches(&regex, text, most + 1))?;
+    call.evaluator.spend(matches.len() * text.len() / PASSED_BYTES);
+    if matches.len() > most {
+        return Err(Stop::Limit(format!("a pattern matches more than {most} times in a text of {} bytes", text.len())));
+    }
     Ok((regex, matches))
 }
 

@@ -61,7 +61,12 @@ impl Inputs {
 
     fn add_file(&mut self, sources: &Sources, path: &Path) -> Result<(), LoadError> {
         let shown = sources.loader.display(path);
-        let mut parsed = parse_as(&shown, &sources.loader.read(path)?, variables_from_json);
+        let file = sources.loader.read(path)?;
+        if let Some(refusal) = sources.past_limit(&file) {
+            self.lose_file([refusal]);
+            return Ok(());
+        }
+        let mut parsed = parse_as(&shown, &file, variables_from_json);
         let stray = parsed.body.blocks.first().map(|block| block.header);
         parsed.errors.extend(stray.map(|span| SyntaxError { message: "expected `=`".into(), span }));
         if !parsed.errors.is_empty() {

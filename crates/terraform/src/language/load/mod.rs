@@ -6,15 +6,16 @@ mod installed;
 pub mod paths;
 mod saved_plan;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use eksplain_source::parse::{self, Origins};
-use eksplain_source::{File, FileId, LoadError, Loaded, Loader, Node, Origin, Span, Undecided};
+use eksplain_source::{File, FileId, LoadError, Loaded, Loader, Node, Origin, Span, Undecided, slip_near};
 
+use super::limits::{FILE_BYTES, SOURCE_BYTES};
 use super::syntax::{self, Parsed, SyntaxError};
 use super::{Configuration, InputError};
 pub use config::{Config, ResourceKey};
@@ -77,6 +78,9 @@ pub struct Sources<'a> {
     pub plan: Option<&'a SavedPlan>,
     manifest: Manifest,
     configs: RefCell<HashMap<String, Rc<Config>>>,
+    source_bytes: Cell<usize>,
+    /// Where each line but the first starts, in the files whose lines were asked for.
+    lines: RefCell<HashMap<FileId, Vec<usize>>>,
     /// By source address.
     locked_versions: OnceLock<HashMap<String, String>>,
 }
@@ -93,7 +97,8 @@ impl<'a> Sources<'a> {
             None => loader.text(&root.join(".terraform/modules/modules.json")).ok().as_deref().map(Manifest::parse),
         };
         let manifest = manifest.unwrap_or_default();
-        Self { loader, cache, root, plan, manifest, configs: RefCell::default(), locked_versions: OnceLock::new() }
+        let (configs, source_bytes, lines, locked_versions) = Default::default();
+        Self { loader, cache, root, plan, manifest, configs, source_bytes, lines, locked_versions }
     }
 
     pub fn root_module(&self) -> Result<(Place, Rc<Config>), InputError> {
@@ -135,6 +140,10 @@ impl<'a> Sources<'a> {
         for name in names {
             match self.read(place, &folder.join(name), name) {
                 Ok(file) => {
+                    if let Some(refusal) = self.past_limit(&file) {
+                        config.problems.push(refusal);
+                        continue;
+                    }
                     let entry = self.cache.entry(&file);
                     let parsed = entry.parsed.get_or_init(|| parse_as(name, &file, syntax::configuration_from_json));
                     config.problems.extend(parsed.errors.iter().map(|error| self.syntax_problem(error)));
@@ -146,6 +155,21 @@ impl<'a> Sources<'a> {
         let config = Rc::new(config);
         self.configs.borrow_mut().insert(place.dir.clone(), config.clone());
         Ok(config)
+    }
+
+    /// Counts a file that is about to be parsed.
+    fn past_limit(&self, file: &Loaded) -> Option<Undecided> {
+        let total = self.source_bytes.get() + file.text.len();
+        let why = if file.text.len() > FILE_BYTES {
+            format!("it is larger than {} MiB", FILE_BYTES >> 20)
+        } else if total > SOURCE_BYTES {
+            format!("the root module and those that it calls hold more than {} MiB", SOURCE_BYTES >> 20)
+        } else {
+            self.source_bytes.set(total);
+            return None;
+        };
+        let message = format!("{} was not read: {why}", self.loader.files().get(file.id).path);
+        Some(Undecided::unreadable(message, "a configuration within that limit", Origin::in_file(file.id)))
     }
 
     /// Sorted.
@@ -191,12 +215,17 @@ impl<'a> Sources<'a> {
     /// `main.tf:12`.
     pub fn line_of(&self, span: Span) -> String {
         let file = self.loader.files().get(span.file);
-        file.position(span.start).map_or_else(|| file.path.clone(), |at| format!("{}:{}", file.path, at.line))
+        let Some(text) = &file.text else { return file.path.clone() };
+        let mut lines = self.lines.borrow_mut();
+        let starts = lines.entry(span.file).or_insert_with(|| text.match_indices('\n').map(|(at, _)| at + 1).collect());
+        format!("{}:{}", file.path, starts.partition_point(|&start| start <= span.start as usize) + 1)
     }
 
     pub fn syntax_problem(&self, error: &SyntaxError) -> Undecided {
         let message = format!("{} has a syntax error: {}", self.line_of(error.span), error.message);
-        Undecided::unreadable(message, CORRECT_IT, Origin::at(error.span))
+        let file = self.loader.files().get(error.span.file);
+        let slip = file.text.as_deref().and_then(|text| slip_near(text, error.span.start as usize));
+        Undecided::unreadable(message, slip.unwrap_or(CORRECT_IT), Origin::at(error.span))
     }
 
     fn load_problem(&self, error: &LoadError) -> Undecided {

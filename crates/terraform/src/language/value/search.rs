@@ -150,8 +150,8 @@ pub type Matches = Vec<Vec<Option<Range<usize>>>>;
 /// The matches of a regular expression.
 ///
 /// The holes are filled in several ways: with typical values of their kind, and with the pattern's own words. The
-/// answer stands when every filling gives the same matches and none of them cuts a hole.
-pub fn matches(regex: &Regex, text: &str) -> Option<Matches> {
+/// answer stands when every filling gives the same matches and none of them cuts a hole. It stops at `most` matches.
+pub fn matches(regex: &Regex, text: &str, most: usize) -> Option<Matches> {
     let gaps = gaps(text);
     let fillings = gaps.iter().map(|gap| fillings(gap.kind, regex.as_str())).collect::<Option<Vec<_>>>()?;
     let rounds = fillings.iter().map(Vec::len).max().unwrap_or(1);
@@ -173,7 +173,7 @@ pub fn matches(regex: &Regex, text: &str) -> Option<Matches> {
             None => Some(None),
             Some(group) => Some(Some(in_spelling(group.start())?..in_spelling(group.end())?)),
         };
-        regex.captures_iter(&filled).map(|found| found.iter().map(group).collect()).collect::<Option<Matches>>()
+        regex.captures_iter(&filled).take(most).map(|found| found.iter().map(group).collect()).collect::<Option<Matches>>()
     });
     let first = answers.next()??;
     answers.all(|answer| answer.as_ref() == Some(&first)).then_some(first)

@@ -1,0 +1,64 @@
+//! The JSON in a command's captured output.
+
+/// How the records of JSON loggers start.
+const LOG_RECORDS: [&str; 4] = ["{\"level\":", "{\"@level\":", "{\"time\":", "{\"timestamp\":"];
+
+/// The JSON object in a command's captured output, without the lines around it: `[command]...` and `::debug::...`
+/// from GitHub's Terraform wrapper, a shell's echo, a tool's warnings. Nothing is dropped that may be part of a document,
+/// and text without such an object is given back.
+pub fn unwrap_json(text: &str) -> &str {
+    &text[json_range(text)]
+}
+
+/// Where [`unwrap_json`] finds it.
+pub fn json_range(text: &str) -> std::ops::Range<usize> {
+    let mut start = 0;
+    for line in text.split_inclusive('\n') {
+        if !is_chatter(line) {
+            start += line.len() - unadorned(line).len();
+            break;
+        }
+        start += line.len();
+    }
+    let json = text[start..].trim_end();
+    if !json.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')) {
+        return 0..text.len();
+    }
+    // This spares a large file that is only JSON from being read twice.
+    let last_line = json.rsplit('\n').next().unwrap_or(json);
+    if json.ends_with('}') && !is_chatter(last_line) {
+        return start..start + json.len();
+    }
+    let mut values = serde_json::Deserializer::from_str(json).into_iter::<serde::de::IgnoredAny>();
+    let is_whole = matches!(values.next(), Some(Ok(_))) && json[values.byte_offset()..].lines().all(is_chatter);
+    start..start + if is_whole { values.byte_offset() } else { json.len() }
+}
+
+/// Whether a line is what a tool or a runner says, and no part of JSON or of a manifest.
+fn is_chatter(line: &str) -> bool {
+    match unadorned(line) {
+        line if LOG_RECORDS.iter().any(|start| line.starts_with(start)) => true,
+        line if line.starts_with('[') => line[1..].starts_with(char::is_alphanumeric),
+        line => !line.starts_with(['{', '}', ']', ',', '"']) && line.trim_end() != "---" && !is_yaml_head(line),
+    }
+}
+
+fn is_yaml_head(line: &str) -> bool {
+    ["apiVersion:", "kind:", "Resources:", "Statement:"].iter().any(|key| line.starts_with(key))
+}
+
+/// A line without its indentation, a runner's time stamp, and colour codes at its start.
+fn unadorned(line: &str) -> &str {
+    let mut line = without_stamp(line).unwrap_or(line).trim_start();
+    while let Some(code) = line.strip_prefix("\u{1b}[") {
+        let end = code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        line = end.strip_prefix(char::is_alphabetic).unwrap_or(end).trim_start();
+    }
+    line
+}
+
+/// What follows a stamp such as `2026-01-05T10:00:00.1234567Z`.
+pub(crate) fn without_stamp(line: &str) -> Option<&str> {
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit() || "-T:.".contains(c));
+    rest.strip_prefix("Z ").filter(|_| line.len() - rest.len() >= "2026-01-05T10:00:00".len())
+}
