@@ -74,7 +74,8 @@ pub enum Host {
     /// The configuration names no host and no file.
     Absent,
     /// Not known when it is needed: the text says why, and the origin is that of the cause.
-    Deferred { why: String, origin: Origin, first_plan_fails: bool },
+    /// Unless `fails_now` is set, only a plan that creates or changes the cluster meets it.
+    Deferred { why: String, origin: Origin, fails_now: bool },
 }
 
 #[derive(Clone, Debug)]

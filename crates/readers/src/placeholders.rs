@@ -1,6 +1,6 @@
 //! What a file leaves for `envsubst`, Flux or an ApplicationSet to fill in becomes a hole, or the value of `--var`.
 
-use eksplain_iam::{HoleKind, Text};
+use eksplain_iam::{Hole, HoleKind, Text, text};
 use eksplain_model::Scope;
 use eksplain_source::Node;
 
@@ -24,6 +24,15 @@ pub fn fill<'a>(node: &Node, scope: &Scope, variable: impl Fn(&str) -> Option<&'
 pub fn fill_braces(node: &Node) -> Node {
     let hole = |inner: &str| Some(Text::hole(HoleKind::Any, format!("the value of {{{{{}}}}}", inner.trim())));
     map_strings(node, &|text| replace(text, ("{{", "}}"), hole))
+}
+
+/// Fills the holes that `fill_braces` made of `{{ key }}` and `{{ .key }}` with the entries of a map.
+pub fn fill_from(node: &Node, parameters: &Node) -> Node {
+    let value = |hole: &Hole| {
+        let path = hole.name.strip_prefix("the value of {{")?.strip_suffix("}}")?;
+        Some(parameters.at(path.trim_start_matches('.')).text()?.to_owned())
+    };
+    map_strings(node, &|spelling| text::has_holes(spelling).then(|| text::fill(spelling, value)))
 }
 
 /// Whether a variable or parameter of this name holds the name of the cluster.

@@ -1,14 +1,17 @@
 //! Small pieces of English that findings share.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use eksplain_iam::{Text, Truth};
 use eksplain_model::Scope;
 use eksplain_source::Verdict;
 
-/// `a`, `a and b`, `a, b and c`.
+/// `a`, `a and b`, `a, b and c`. What reads alike is named once.
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    let mut seen = HashSet::new();
+    let spelt = items.into_iter().map(|item| item.to_string());
+    let mut items: Vec<String> = spelt.filter(|item| seen.insert(brief(item))).collect();
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }

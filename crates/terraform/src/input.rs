@@ -10,10 +10,14 @@ use serde_json::Value as Json;
 use crate::fixes::{self, Translation};
 use crate::language::{Configuration, Evaluator, InputError, Options, ParseCache, SavedPlan, is_configuration_file};
 use crate::mapping;
+use crate::other_roots::{self, Published};
 use crate::overlay::{self, Overlay};
 use crate::providers::World;
 use crate::recorded::Recorded;
 use crate::resource::{Form, Resource};
+
+/// An output that passes through more root modules than this stays unknown.
+const MOST_ROOTS_IN_A_CHAIN: usize = 4;
 
 pub struct Input(Kind);
 
@@ -124,7 +128,7 @@ impl<'a> Sources<'a> {
         for input in self.inputs {
             let declared =
                 |root: Root| roots.push(root.evaluator.is_root_read().then(|| root.evaluator.variable_names()));
-            self.evaluate(input, Overlay::default(), declared).ok()?;
+            self.evaluate(input, Overlay::default(), vec![], declared).ok()?;
         }
         roots.into_iter().collect::<Option<Vec<_>>>().filter(|roots| !roots.is_empty()).map(|roots| roots.concat())
     }
@@ -148,24 +152,60 @@ impl<'a> Sources<'a> {
             _ => None,
         });
         let mut unexplained: Vec<_> = given.collect();
-        for input in self.inputs {
+        let mut roots = vec![];
+        for input in self.inputs.iter().filter(|input| input.configuration().is_some()) {
             let mut candidates = unexplained.clone();
             if let Kind::SavedPlan(_, Some(state)) = &input.0 {
                 candidates.push(state);
             }
             let mut overlay = Overlay::default();
             if !candidates.is_empty() {
-                self.evaluate(input, Overlay::default(), |root| {
+                self.evaluate(input, Overlay::default(), vec![], |root| {
                     overlay = Overlay::matching(&root.resources(|kind| kind.starts_with("aws_")), &candidates);
                 })?;
                 unexplained.retain(|recorded| !overlay.holds(recorded));
             }
-            self.evaluate(input, overlay, &mut visit)?;
+            roots.push((input, overlay));
+        }
+        let published = self.published(&roots)?;
+        for (at, (input, overlay)) in roots.into_iter().enumerate() {
+            self.evaluate(input, overlay, all_but(&published, at), &mut visit)?;
         }
         Ok(unexplained)
     }
 
-    fn evaluate(self, input: &Input, overlay: Overlay, visit: impl FnOnce(Root)) -> Result<(), ReadError> {
+    /// The outputs of each root, if any reads another's. Each round lets a value pass through one more root.
+    fn published(self, roots: &[(&Input, Overlay)]) -> Result<Vec<Published>, ReadError> {
+        let mut readers = vec![];
+        for (at, (input, overlay)) in roots.iter().enumerate().filter(|_| roots.len() > 1) {
+            self.evaluate(input, overlay.clone(), vec![], |root| {
+                readers.extend((!root.resources(other_roots::is_reader).is_empty()).then_some(at));
+            })?;
+        }
+        let mut published = vec![];
+        for round in 0..readers.len().min(MOST_ROOTS_IN_A_CHAIN) {
+            let due = roots.iter().enumerate().filter(|(at, _)| round == 0 || readers.contains(at));
+            for (at, (input, overlay)) in due {
+                let folder = if let Kind::Folder(path) = &input.0 { self.loader.resolve(path).ok() } else { None };
+                self.evaluate(input, overlay.clone(), all_but(&published, at), |root| {
+                    let own = Published::of(&folder.unwrap_or_default(), root.evaluator);
+                    match published.get_mut(at) {
+                        Some(earlier) => *earlier = own,
+                        None => published.push(own),
+                    }
+                })?;
+            }
+        }
+        Ok(published)
+    }
+
+    fn evaluate(
+        self,
+        input: &Input,
+        overlay: Overlay,
+        other_roots: Vec<Published>,
+        visit: impl FnOnce(Root),
+    ) -> Result<(), ReadError> {
         let Some(configuration) = input.configuration() else { return Ok(()) };
         let mut options = self.options.clone();
         for (name, value) in &overlay.variables {
@@ -173,9 +213,14 @@ impl<'a> Sources<'a> {
                 options.environment.push((name.clone(), value.clone()));
             }
         }
-        let world = World::new(self.ambient, overlay);
+        let mut world = World::new(self.ambient, overlay);
+        world.other_roots = other_roots;
         let evaluator = Evaluator::new(configuration, &options, &world, self.loader, self.cache)?;
         visit(Root { evaluator: &evaluator, world: &world, loader: self.loader });
         Ok(())
     }
+}
+
+fn all_but(published: &[Published], own: usize) -> Vec<Published> {
+    published.iter().enumerate().filter(|(at, _)| *at != own).map(|(_, root)| root.clone()).collect()
 }

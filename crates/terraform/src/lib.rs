@@ -10,6 +10,7 @@ mod input;
 pub mod language;
 mod mapping;
 mod nodes;
+mod other_roots;
 mod overlay;
 mod providers;
 mod recorded;

@@ -7,7 +7,7 @@ use eksplain_iam::{Piece, text};
 use eksplain_source::Node;
 
 use crate::language::Mode;
-use crate::nodes::filled;
+use crate::nodes::{filled, rest};
 use crate::recorded::{Action, Place, Record, Recorded};
 use crate::resource::Resource;
 
@@ -30,7 +30,7 @@ const FILLED: [&str; 12] = [
     "owner_id",
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overlay<'a> {
     /// Plans first, as they are newer than the state that they start from.
     records: Vec<&'a Recorded>,
@@ -81,7 +81,7 @@ impl<'a> Overlay<'a> {
 
     /// The recorded value of an attribute that the source does not set.
     pub fn fill(&self, resource: Resource, name: &str) -> Option<Node> {
-        if self.records.is_empty() || !may_fill(&resource.kind(), name) || !resource.arg(name).is_null() {
+        if self.records.is_empty() || !may_fill(resource, name) || !resource.arg(name).is_null() {
             return None;
         }
         let mut records: Vec<_> = self.records_of(resource).collect();
@@ -101,8 +101,22 @@ impl<'a> Overlay<'a> {
     }
 }
 
-fn may_fill(kind: &str, name: &str) -> bool {
+/// Whether an `http` data source fetches a file that anyone can read, and so no secret.
+fn is_public_download(resource: Resource) -> bool {
+    let url = resource.given("url").unwrap_or_default();
+    let is_public =
+        ["https://raw.githubusercontent.com/", "https://github.com/"].iter().any(|host| url.starts_with(host));
+    let headers = resource.arg("request_headers");
+    is_public
+        && url.known().is_some_and(|url| !url.contains('?'))
+        && rest(&headers).is_none()
+        && headers.entries().all(|(name, _)| name.eq_ignore_ascii_case("accept"))
+}
+
+fn may_fill(resource: Resource, name: &str) -> bool {
+    let kind = &*resource.kind();
     match kind {
+        "http" => matches!(name, "response_body" | "body") && is_public_download(resource),
         "random_id" | "random_pet" | "random_integer" | "random_uuid" => true,
         "aws_iam_access_key" | "aws_caller_identity" | "aws_region" | "aws_partition" | "aws_service_principal" => {
             false
@@ -131,7 +145,7 @@ fn is_current(resource: Resource, record: &Record) -> bool {
     });
     // Only the arguments that name the resource are read, so that no cycle can come about through the others.
     same_place
-        && ["name", "name_prefix", "path"]
+        && ["name", "name_prefix", "path", "url"]
             .iter()
             .all(|name| agrees(resource.given(name).as_deref(), record.known(name)))
 }

@@ -5,6 +5,7 @@ mod configuration;
 mod docs;
 mod generate;
 mod iam;
+mod idioms;
 mod inputs;
 mod languages;
 mod manners;

@@ -48,6 +48,7 @@ pub struct Controller {
     /// It launches nodes from Karpenter's node classes.
     #[serde(default)]
     pub node_classes: bool,
+    pub borrows: Option<Borrows>,
     /// Actions of which a generated policy allows all wherever it allows one.
     #[serde(default)]
     pub together: Vec<String>,
@@ -133,6 +134,17 @@ pub enum SettingKind {
     Tags,
 }
 
+/// Objects that may name a service account, whose annotated role the controller then uses for them.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Borrows {
+    pub objects: Vec<String>,
+    /// The dotted path of an object's own credentials.
+    pub credentials: String,
+    /// Below that, the dotted path of a map with `name` and `namespace`.
+    pub service_account: String,
+}
+
 /// Something that decides whether a call is made, or what it names.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -161,6 +173,18 @@ pub struct Setting {
     pub if_bound: bool,
     /// What follows when it is written where this version does not read it.
     pub if_ignored: Option<Effect>,
+    pub if_role: Option<RoleShape>,
+}
+
+/// A role that was plainly cut down to one mode of the controller, which no file then has to show.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RoleShape {
+    /// Its Allows list all of these actions, and none of `lacks`.
+    pub has: Vec<String>,
+    pub lacks: Vec<String>,
+    /// A setting that shows that more is asked of the controller.
+    pub unless: Option<String>,
 }
 
 /// One place where a setting may be written.

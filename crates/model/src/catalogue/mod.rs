@@ -16,7 +16,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use serde::Deserialize;
 
 pub use facts::{ClassFacts, Fact, Facts};
-pub use format::{Call, Chart, Controller, Effect, Event, Limit, Setting, SettingKind, Source, Tag};
+pub use format::{Borrows, Call, Chart, Controller, Effect, Event, Limit, Setting, SettingKind, Source, Tag};
 pub use generate::{MANAGED_POLICY_LIMIT, boundary, document, split, statements};
 pub use history::Introduction;
 pub use listing::{Listed, Upgrade};

@@ -37,6 +37,7 @@ fn head(controller: &Controller) -> Result<(), String> {
         require(plain(name), || format!("the setting `{name}` may hold only small letters, digits and hyphens"))?;
         let first = controller.settings.iter().position(|other| other.name == *name);
         require(first == Some(index), || format!("two settings are called `{name}`"))?;
+        setting.if_role.iter().flat_map(|shape| &shape.unless).try_for_each(|other| is_setting(controller, other))?;
         for source in &setting.from {
             let places =
                 [source.value.is_some(), source.env.is_some(), source.arg.is_some(), !source.objects.is_empty()];

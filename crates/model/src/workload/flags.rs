@@ -33,7 +33,7 @@ pub(super) fn apply(stack: &Stack, given: &Given, found: &mut Vec<Found>) {
         if !found.iter().any(|found| found.is(&controller)) {
             let (written, controller) = (Written::default(), controller.clone());
             let account = found.iter_mut().find(|found| is_its_account(found, &controller));
-            let install = Some(Install { controller, pin: pin(), via: Via::Flag, written, host_network: false });
+            let install = Some(Install::new(controller, pin(), Via::Flag, written));
             if let Some(account) = account {
                 account.install = install;
             } else {

@@ -26,6 +26,18 @@ pub fn chart_name(chart: &str) -> (&str, Option<&str>) {
         .map_or((stem, None), |(name, version)| (name, Some(version)))
 }
 
+/// Whether the chart is a folder of the user's, whose version, defaults and keys need not be the published chart's.
+fn is_local(release: &Release) -> bool {
+    let address = release.repository.as_ref().map(|repository| [repository.as_str(), "/", &release.chart].concat());
+    let steps: Vec<_> = address.as_deref().unwrap_or(&release.chart).split('/').collect();
+    // Neither `REPOSITORY/NAME`, nor an address that starts with a scheme or a host.
+    let is_folder = |first: &str| !first.contains(['.', ':']) && !text::has_holes(first) && steps.len() > 2;
+    !release.chart.ends_with(".tgz")
+        && steps
+            .first()
+            .is_some_and(|&first| matches!(first, "" | "." | ".." | ".terraform" | "charts") || is_folder(first))
+}
+
 /// A value that is set and in view.
 fn known(values: &Node, path: &str) -> Option<Located> {
     Some(values.at(path)).filter(|node| !node.is_unknown()).and_then(Located::of)
@@ -65,7 +77,7 @@ fn service_account(release: &Release, chart: &str, layout: &Chart) -> ServiceAcc
     let namespace =
         layout.namespace.as_ref().and_then(|path| known(values, path)).unwrap_or_else(|| release.namespace.clone());
     let mut account = annotated(namespace, name, if created { settings.get("annotations") } else { &nothing });
-    account.created = created;
+    account.created = created && (account.irsa_role.is_some() || !is_local(release));
     account
 }
 
@@ -86,8 +98,7 @@ fn unknown_chart(release: &Release, chart: &str) -> Option<ServiceAccount> {
     let named = !release.values.at(&path).get("name").is_null();
     let mut account = service_account(release, chart, &Chart { service_account: vec![path], ..Chart::default() });
     if !named {
-        account.name.value =
-            Text::hole(HoleKind::Name, format!("the name that the chart {chart} gives its service account"));
+        account.name.value = Text::hole(HoleKind::Name, format!("the service account of the release {}", release.name));
     }
     Some(account)
 }
@@ -105,12 +116,11 @@ fn pin(controller: &Controller, layout: &Chart, release: &Release, in_name: Opti
     }
     let written = release.version.clone().filter(|version| !version.is_empty());
     let Some(written) = in_name.map(|version| Located::new(version, origin.clone())).or(written) else {
-        let local = release.repository.is_none() && release.chart.starts_with(['.', '/']);
         let unknown = Located::new(
             Text::hole(HoleKind::Any, format!("the version of the chart in {}", release.chart)),
             origin.clone(),
         );
-        return if local {
+        return if is_local(release) {
             Pin::new(controller, None, Basis::Pinned, &unknown)
         } else {
             Pin::unpinned(controller, origin)
@@ -156,12 +166,11 @@ pub(super) fn release(release: &Release, catalogue: &Catalogue) -> Option<Found>
         .extend([("app.kubernetes.io/name".into(), name), ("app.kubernetes.io/instance".into(), release.name.clone())]);
     let written = written(&release.values, &layout);
     let binding = binding(&written, &layout);
-    let install = controller.map(|controller| Install {
-        pin: pin(&controller, &layout, release, in_name),
-        host_network: layout.host_network.as_ref().is_some_and(|path| release.values.at(path).flag() == Some(true)),
-        controller,
-        via: Via::Helm,
-        written,
+    let install = controller.map(|controller| {
+        let pin = pin(&controller, &layout, release, in_name);
+        let host_network =
+            layout.host_network.as_ref().is_some_and(|path| release.values.at(path).flag() == Some(true));
+        Install { host_network, ..Install::new(controller, pin, Via::Helm, written) }
     });
     let (meta, cluster) = (release.meta.clone(), release.cluster.clone());
     Some(Found { meta, cluster, service_account: Some(account), labels, binding, install })
@@ -185,6 +194,6 @@ pub(super) fn addon(addon: &Addon, catalogue: &Catalogue) -> Option<Found> {
         service_account: Some(account),
         labels: vec![("app.kubernetes.io/name".into(), addon.name.clone())],
         binding: binding(&written, &layout),
-        install: Some(Install { controller, pin, via: Via::Addon, written, host_network: false }),
+        install: Some(Install::new(controller, pin, Via::Addon, written)),
     })
 }

@@ -9,7 +9,7 @@ use semver::Version;
 use super::settings::{self, Written};
 use super::{Basis, Binding, Installed, NodeClass, ServiceAccount, Via, Workload, class_facts, wholly_unknown};
 use crate::catalogue::{Controller, Fact, Facts, parse_version};
-use crate::{ClusterRef, Located, Meta, Stack, last_segment};
+use crate::{ClusterRef, Located, Meta, Object, Stack, last_segment};
 
 /// Stands for the name of a cluster of which no input says anything.
 pub fn unnamed_cluster() -> Text {
@@ -31,8 +31,13 @@ pub(super) struct Install {
     pub via: Via,
     pub written: Written,
     pub host_network: bool,
+    /// The objects that name this service account as their credentials.
+    pub lent: Vec<Object>,
+    /// The service account is not that of the controller's pods, so it serves only `lent`.
+    pub is_borrower: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Pin {
     pub version: Version,
     pub basis: Basis,
@@ -69,8 +74,12 @@ impl Found {
 
     /// Absent for what is neither a known controller nor bound to a role.
     pub fn into_workload(mut self, stack: &Stack, classes: &[NodeClass]) -> Option<Workload> {
+        let is_borrower = self.install.as_ref().is_some_and(|install| install.is_borrower);
         let installed = self.install.take().map(|install| install.settle(&mut self, stack, classes));
         let title = match (&installed, &self.service_account, &self.binding) {
+            (Some(installed), Some(account), _) if is_borrower => {
+                format!("{} as {}/{}", installed.controller.title, account.namespace.value, account.name.value)
+            }
             (Some(installed), ..) if installed.version_is_known() => {
                 format!("{} {}", installed.controller.title, installed.version)
             }
@@ -86,16 +95,20 @@ impl Found {
 }
 
 impl Install {
+    pub fn new(controller: Arc<Controller>, pin: Pin, via: Via, written: Written) -> Self {
+        Self { controller, pin, via, written, host_network: false, lent: vec![], is_borrower: false }
+    }
+
     fn settle(self, found: &mut Found, stack: &Stack, classes: &[NodeClass]) -> Installed {
-        let Self { controller, pin, via, written, host_network } = self;
+        let Self { controller, pin, via, written, host_network, lent, is_borrower } = self;
         let cluster = stack.cluster(&found.cluster);
         let named = || found.cluster.name.as_ref().map(|name| last_segment(name).into());
         let name = cluster.map(|cluster| cluster.name.clone()).or_else(named);
         let name = name.unwrap_or_else(unnamed_cluster);
         let scope = cluster.map_or(&found.meta.scope, |cluster| &cluster.meta.scope).clone();
         let mut facts = Facts::defaults(&controller, &pin.version, scope, name);
-        let objects: Vec<_> =
-            stack.objects.iter().filter(|object| stack.same_cluster(&object.cluster, &found.cluster)).collect();
+        let is_its = |object: &&Object| !is_borrower && stack.same_cluster(&object.cluster, &found.cluster);
+        let objects: Vec<_> = stack.objects.iter().filter(is_its).chain(&lent).collect();
         let ignored = settings::read(&controller, &pin.version, &written, &objects, &mut facts);
         let bound = found
             .service_account

@@ -1,6 +1,7 @@
 //! What runs in the clusters, worked out from releases, add-ons, manifests and flags.
 
 mod binding;
+mod borrowed;
 mod class_facts;
 mod flags;
 mod helm;
@@ -201,6 +202,7 @@ pub fn workloads(stack: &Stack, given: &Given) -> Vec<Workload> {
     pods::add_controllers(stack, &given.catalogue, &mut found);
     binding::bind(stack, &mut found);
     flags::apply(stack, given, &mut found);
+    borrowed::add(stack, &mut found);
     let classes = node_classes(stack);
     found.into_iter().filter_map(|found| found.into_workload(stack, &classes)).collect()
 }

@@ -4,7 +4,7 @@ use eksplain_iam::{Hole, HoleKind, Text, Truth, text};
 use eksplain_source::{Node, Origin};
 
 use super::settings::tags_of;
-use crate::{ClusterRef, Located, Meta, Object, Stack, Volume};
+use crate::{ClusterRef, Located, Meta, Object, Stack, Tool, Volume};
 
 /// An EC2NodeClass or an AWSNodeTemplate.
 #[derive(Clone, Debug, Default)]
@@ -152,6 +152,16 @@ pub(super) fn class(meta: &Meta, cluster: &ClusterRef, name: Text, legacy: bool,
     }
 }
 
+/// A loose manifest says whom it is for when its discovery tag and its role are named for a cluster that is not in view.
+fn named_elsewhere(class: &NodeClass, stack: &Stack) -> Option<ClusterRef> {
+    let is_loose = class.meta.tool == Tool::Kubernetes && class.cluster == ClusterRef::default();
+    let role = class.role.as_ref().filter(|role| is_loose && stack.role(role).is_none())?;
+    let mut terms = class.spec.get("securityGroupSelectorTerms").items().iter();
+    let name = terms.find_map(|term| Located::of(term.get("tags").get("karpenter.sh/discovery")))?;
+    let is_other = !stack.clusters.is_empty() && stack.clusters.iter().all(|it| it.name.equals(&name).is_no());
+    (is_other && role.contains(name.as_str())).then(|| ClusterRef::named(name.value))
+}
+
 /// Every node class in view. A Provisioner that holds its `provider` inline is a class of its own.
 pub fn node_classes(stack: &Stack) -> Vec<NodeClass> {
     let is_pool = |object: &&Object| {
@@ -167,6 +177,9 @@ pub fn node_classes(stack: &Stack) -> Vec<NodeClass> {
             _ => return None,
         };
         let mut class = class(&object.meta, &object.cluster, object.name().into(), legacy, spec);
+        if let Some(cluster) = named_elsewhere(&class, stack) {
+            class.cluster = cluster;
+        }
         let uses = |(user, (name, _)): &&(&Object, (&str, Pool))| {
             (user.kind() == "Provisioner") == legacy
                 && **name == *class.name

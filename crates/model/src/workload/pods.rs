@@ -50,7 +50,7 @@ fn controller(object: &Object, container: &Node, catalogue: &Catalogue) -> Optio
         service_account: Some(account),
         labels: labels.filter_map(|(key, value)| Some((key.into(), value.text()?.into()))).collect(),
         binding: if own_credentials(&written) { Binding::OwnCredentials } else { Binding::None },
-        install: Some(Install { controller, pin, via: Via::Manifest, written, host_network }),
+        install: Some(Install { host_network, ..Install::new(controller, pin, Via::Manifest, written) }),
     })
 }
 

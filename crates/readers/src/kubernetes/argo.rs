@@ -9,7 +9,24 @@ use eksplain_source::Node;
 use eksplain_source::parse::{self, Origins};
 
 use crate::parts::Parts;
+use crate::placeholders;
 use crate::tree::{either, is_on, located_or, text, unknown};
+
+/// One Application for each element of its list generators. What any other generator supplies stays a hole.
+pub fn read_set(object: &Object, parts: &mut Parts<'_>) {
+    let template = placeholders::fill_braces(object.body.at("spec.template"));
+    let (mut elements, mut has_others) = (vec![], false);
+    for generator in object.body.at("spec.generators").items() {
+        let factors = generator.at("matrix.generators").items().iter().chain([generator]);
+        let listed: Vec<_> = factors.flat_map(|factor| factor.at("list.elements").items()).collect();
+        has_others |= listed.is_empty();
+        elements.extend(listed);
+    }
+    if has_others || elements.is_empty() {
+        read(object, &template, parts);
+    }
+    elements.into_iter().for_each(|element| read(object, &placeholders::fill_from(&template, element), parts));
+}
 
 /// `application` is the object's body, or the template of an ApplicationSet.
 pub fn read(object: &Object, application: &Node, parts: &mut Parts<'_>) {

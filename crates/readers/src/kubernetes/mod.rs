@@ -74,7 +74,7 @@ pub fn read_releases(parts: &mut Parts<'_>) {
     for object in &objects {
         match (group(object), object.kind()) {
             ("argoproj.io", "Application") => argo::read(object, &object.body, parts),
-            ("argoproj.io", "ApplicationSet") => argo::read(object, object.body.at("spec.template"), parts),
+            ("argoproj.io", "ApplicationSet") => argo::read_set(object, parts),
             ("helm.toolkit.fluxcd.io", "HelmRelease") => flux::read(object, &sources, parts),
             _ => {}
         }

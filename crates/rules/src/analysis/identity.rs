@@ -1,7 +1,9 @@
 //! Compares the ARNs of roles and users.
 
 use eksplain_iam::{Truth, text};
-use eksplain_model::{Stack, same_thing};
+use eksplain_model::{Stack, last_segment, same_thing};
+
+use crate::checked::needs;
 
 /// Inputs differ in whether they know the account, so a known one matches an unknown one when all else is the same.
 pub fn same_identity(left: &str, right: &str) -> Truth {
@@ -15,6 +17,23 @@ pub fn account_of(arn: &str) -> Option<&str> {
 /// Whether the stack makes this role, which therefore is not whoever applies the stack.
 pub fn is_made_by(stack: &Stack, arn: &str) -> bool {
     stack.role(arn).is_some_and(|role| role.meta.deployer.is_some() && role.meta.open.is_none())
+}
+
+/// What would show a `part` of a role that is not in view, or that cannot be told to be one that is.
+pub fn unseen_role(stack: &Stack, part: &str, reference: &str) -> String {
+    let name = last_segment(reference);
+    let mut namesakes = stack.roles.iter().filter(|role| *role.name == *name).map(|role| role.arn.equals(reference));
+    let doubt = namesakes.find_map(|same| if let Truth::Unknown(hole) = same { Some(hole) } else { None });
+    match (doubt, text::sole_hole(reference)) {
+        (Some(hole), _) => needs(&hole),
+        (None, Some(hole)) => format!("the role itself, which is {}", needs(&hole)),
+        (None, None) => {
+            format!(
+                "the {part} of role {}: add its code, an account dump or a snapshot to the paths",
+                text::shown(name)
+            )
+        }
+    }
 }
 
 /// Whether two accounts differ. Providers with other credentials count as other accounts unless they are shown equal.

@@ -6,7 +6,7 @@ use eksplain_model::workload::{Binding, ServiceAccount, Workload};
 use eksplain_model::{Cluster, Located, Role};
 use eksplain_source::Origin;
 
-use super::identity::same_identity;
+use super::identity::{same_identity, unseen_role};
 use crate::Context;
 use crate::access::{Access, Sheet};
 use crate::checked::needs;
@@ -68,10 +68,7 @@ pub fn exchanges<'a>(context: &'a Context<'a>) -> impl Iterator<Item = Exchange<
             cluster: context.stack.cluster(&workload.cluster),
             subject: subject(account),
             audience: account.audience.as_ref().map_or_else(|| AUDIENCE.into(), |audience| audience.value.clone()),
-            outcome: Outcome::Undecided(format!(
-                "the trust policy of {}: add its code or a snapshot to the paths",
-                annotation.value
-            )),
+            outcome: Outcome::Undecided(unseen_role(context.stack, "trust policy", annotation)),
         };
         if let Some(trust) = exchange.role.and_then(trust_of) {
             exchange.outcome = exchange.judge(context, trust);

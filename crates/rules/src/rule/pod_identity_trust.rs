@@ -7,7 +7,7 @@ use eksplain_source::{Finding, Severity, Verdict};
 use serde_json::json;
 
 use crate::access::{Access, session_tags};
-use crate::analysis::identity::{account_of, differs};
+use crate::analysis::identity::{account_of, differs, unseen_role};
 use crate::analysis::web_identity::trust_of;
 use crate::checked::needs;
 use crate::wording::{list, pretty};
@@ -69,7 +69,7 @@ impl Hop<'_> {
         let (name, who) = (last_segment(reference), caller.name());
         let question = format!("whether role {name} trusts {who} for {pods}");
         let Some((role, trust)) = context.role(reference).and_then(|role| Some((role, trust_of(role)?))) else {
-            let needs = format!("the trust policy of {}: add its code or a snapshot to the paths", reference.value);
+            let needs = unseen_role(context.stack, "trust policy", reference);
             out.undecide(NAME, question, needs, &reference.origin.or(&association.meta.origin));
             return Verdict::Undecided;
         };

@@ -31,18 +31,18 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         );
     }
     let deferred = context.stack.clients.iter().filter_map(|client| match &client.host {
-        Host::Deferred { why, origin, first_plan_fails } => Some((client, why, origin, *first_plan_fails)),
+        Host::Deferred { why, origin, fails_now } => Some((client, why, origin, *fails_now)),
         _ => None,
     });
     for group in by_cause(deferred, |item| item.2) {
-        let (client, why, origin, first_plan_fails) = group.first;
+        let (client, why, origin, fails_now) = group.first;
         let clients = group.names(|item| item.0);
-        let (severity, message) = if first_plan_fails {
+        let (severity, message) = if fails_now {
             (Severity::Error, format!("the plan will fail: the host of {clients} is not known at plan time"))
         } else {
             (
                 Severity::Warning,
-                format!("a plan that changes the cluster will fail: the host of {clients} is then unknown"),
+                format!("a plan that creates or changes the cluster will fail: the host of {clients} is then unknown"),
             )
         };
         let fault = Fault::from(Finding::new(NAME, severity, message, &origin.or(&client.meta.origin), why));

@@ -14,6 +14,11 @@ const LIFETIME_SECONDS: i64 = 15 * 60;
 /// The fix for runners that have nothing but Terraform.
 pub const PROVIDER_ADVICE: &str = "sign with the `eksplain` provider, whose own binary is the exec plugin";
 pub const PROVIDER_SNIPPET: &str = r#"# To install it, see docs/terraform-provider.md.
+terraform {
+  required_providers {
+    eksplain = { source = "eksplain.internal/eksplain/eksplain" }
+  }
+}
 provider "eksplain" {} # with the aws provider's sign-in arguments
 ephemeral "eksplain_exec" "eks" {}
 

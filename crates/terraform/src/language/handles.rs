@@ -63,6 +63,11 @@ impl Evaluator<'_> {
         Some((block.labels.first().unwrap_or(&block.name).to_string(), arguments))
     }
 
+    /// The outputs that the root declares.
+    pub fn output_names(&self) -> Vec<Arc<str>> {
+        self.module(0).config.outputs.keys().cloned().collect()
+    }
+
     /// An output of the root module.
     pub fn output(&self, name: &str) -> Node {
         let value = self.module_output(&self.module(0), &name.into()).unwrap_or_default();

@@ -112,16 +112,13 @@ fn host(mapper: &Mapper, kind: ClientKind, settings: &Node, users: &[Resource]) 
     let waits_for = source.and_then(|source| {
         source.depends_on().into_iter().find(|it| !it.starts_with("data.") && !it.contains(".data."))
     });
-    let deferred = |why: String, cause: &Resource, first_plan_fails| Host::Deferred {
-        why,
-        origin: cause.origin(),
-        first_plan_fails,
-    };
+    let deferred = |why: String, cause: &Resource, fails_now| Host::Deferred { why, origin: cause.origin(), fails_now };
     match (made.zip(action), reads_at_plan, source.zip(waits_for)) {
-        (Some((_, Action::Create)), Some(manifest), _) => deferred(
-            "this calls the cluster at plan time, before the same stack has created it".to_owned(),
+        // Source alone does not say whether the cluster is there already.
+        (Some((cluster, Action::Create)), Some(manifest), _) => deferred(
+            "this calls the cluster at plan time, and the same stack creates it".to_owned(),
             manifest,
-            true,
+            cluster.record().is_some(),
         ),
         (Some((cluster, Action::Replace)), ..) if users.iter().any(is_refreshed) => {
             deferred("this plan replaces the cluster, so its endpoint is unknown".to_owned(), cluster, true)

@@ -81,7 +81,9 @@ pub fn in_recorded(stack: &mut Stack, recorded: &Recorded, ambient: &Ambient) {
 /// that was not read names something outside it.
 fn may_be_ours(reference: &str) -> Option<Hole> {
     let is_outside = |name: &str| {
-        ["the value of var.", "terraform_remote_state", "the output "].iter().any(|sign| name.contains(sign))
+        ["the value of var.", "terraform_remote_state", "tfe_outputs", "the output "]
+            .iter()
+            .any(|sign| name.contains(sign))
     };
     text::holes(reference).find(|hole| hole.kind == HoleKind::Any && !is_outside(&hole.name))
 }

@@ -20,6 +20,7 @@ use eksplain_source::{Assumption, Node, Origin};
 
 use crate::input::Root;
 use crate::nodes::unknown;
+use crate::other_roots;
 use crate::providers::{Session, World};
 use crate::recorded::Recorded;
 use crate::resource::{Form, Provider, ProviderForm, Resource};
@@ -48,6 +49,10 @@ pub fn from_source(root: Root) -> Stack {
     let any_block = blocks.first().map(|block| Provider { world: root.world, form: ProviderForm::Source(*block) });
     let remote = root.evaluator.backend().filter(|(name, _)| name == "cloud" || name == "remote");
     let mut mapper = Mapper::run(root.world, &resources, any_block, remote.map(|(_, block)| block.origin));
+    if !root.world.other_roots.is_empty() {
+        let readers = root.resources(other_roots::is_reader);
+        readers.into_iter().filter_map(other_roots::assumption).for_each(|text| mapper.assume(&text));
+    }
     mentions::in_source(&mut mapper, root.loader.files());
     gaps::in_source(&mut mapper.stack, root.evaluator);
     mapper.stack

@@ -1,11 +1,12 @@
 //! Kubernetes objects: manifests as they are, and the kubernetes provider's typed resources turned into manifests.
 
+use eksplain_iam::Hole;
 use eksplain_model::{Object, helm};
 use eksplain_source::{Map, Node, Undecided, Value};
 
 use super::Mapper;
 use crate::language::UNCERTAIN;
-use crate::nodes::{filled, rest, single};
+use crate::nodes::{filled, rest, single, without_keys};
 use crate::resource::Resource;
 
 struct Typed {
@@ -71,12 +72,28 @@ pub fn map(mapper: &mut Mapper, resource: Resource) {
     for body in bodies.into_iter().filter(|body| !body.is_null() && body.get("kind").text() != Some("Secret")) {
         let meta = mapper.meta(resource);
         if let Some(hole) = filled(body.get("kind")).and_then(|kind| kind.first_hole()) {
-            let message = format!("what {} applies to the cluster is not known", resource.address());
-            let item = Undecided::unreadable(message, hole.name, resource.origin());
-            mapper.stack.undecided.push(Undecided { unread: false, ..item });
+            if is_download_of_definitions(resource, &hole) {
+                mapper.assume("a download that is named for CRDs holds nothing else");
+                continue;
+            }
+            unknown_object(mapper, resource, hole);
         }
         let body = Node { origin: body.origin.or(&meta.origin), ..body };
         mapper.stack.objects.push(Object { meta, cluster: mapper.cluster_of(resource), body });
+    }
+}
+
+fn is_download_of_definitions(resource: Resource, hole: &Hole) -> bool {
+    let names = [&hole.name, &*resource.address()].join(" ").to_lowercase();
+    names.contains("data.http.") && names.split(|c: char| !c.is_alphabetic()).any(|word| matches!(word, "crd" | "crds"))
+}
+
+/// The instances of one block give one item.
+fn unknown_object(mapper: &mut Mapper, resource: Resource, hole: Hole) {
+    let message = format!("what {} applies to the cluster is not known", without_keys(&resource.address()));
+    if mapper.stack.undecided.iter().all(|item| item.message != message) {
+        let item = Undecided::unreadable(message, hole.name, resource.origin());
+        mapper.stack.undecided.push(Undecided { unread: false, ..item });
     }
 }
 

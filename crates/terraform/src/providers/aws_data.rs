@@ -58,6 +58,9 @@ pub fn attribute(source: Resource, kind: &str, name: &str) -> Option<Node> {
             key_arn(&scope(), &Text::hole(HoleKind::Generated, "the default EBS key"))
         }
         ("aws_sqs_queue", "url" | "id") => aws_resources::queue_url(source),
+        ("aws_route53_zone", "zone_id") if source.given("zone_id").is_some() => return None,
+        ("aws_route53_zone", "zone_id") => Text::concat(&["Z", &source.hole(HoleKind::Generated, "id")]),
+        ("aws_route53_zone", "id") => source.text("zone_id"),
         ("aws_ami", "image_id") => source.text("id"),
         ("aws_ami", "id") => Text::concat(&["ami-", &source.hole(HoleKind::Generated, "id")]),
         ("aws_ssm_parameter", "value" | "insecure_value") if is_public_image(source) => {

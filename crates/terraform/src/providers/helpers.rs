@@ -1,9 +1,11 @@
 //! The providers that stacks use to pass values along, and provider functions.
 
 use eksplain_iam::{Arn, HoleKind, Text};
+use eksplain_model::helm;
 use eksplain_source::{Map, Node, Value, parse};
 
 use crate::nodes::{rest, single, unknown};
+use crate::other_roots;
 use crate::resource::Resource;
 
 pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
@@ -29,6 +31,10 @@ pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
             Some(listed(resource, path_documents(resource)?, name))
         }
         ("kubectl_filename_list", "matches") => Some(Node::list(matches(resource)?, resource.origin())),
+        ("utils_deep_merge_yaml" | "utils_deep_merge_json", "output") => deep_merge(resource),
+        ("terraform_remote_state", "outputs") | ("tfe_outputs", "values" | "nonsensitive_values") => {
+            other_roots::outputs(resource)
+        }
         ("helm_release", "id") => Some(resource.arg("name")),
         ("helm_release", "namespace") if resource.given("namespace").is_none() => Some(resource.string("default")),
         ("eksplain_exec", _) => exec(resource, name),
@@ -41,6 +47,14 @@ pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
 
 fn call(resource: Resource, function: &str, arguments: &[Node]) -> Option<Node> {
     resource.instance()?.call(function, arguments)
+}
+
+/// Cloud Posse's provider merges as Helm does, unless it is told to join lists.
+fn deep_merge(resource: Resource) -> Option<Node> {
+    let is_off = |name: &&str| resource.arg(name).is_null() || resource.arg(name).flag() == Some(false);
+    let layers: Vec<_> = resource.arg("input").items().iter().map(|text| resource.document(text)).collect();
+    let merged = || resource.encode(helm::merge_all(&layers, &resource.origin()));
+    ["append_list", "deep_copy_list"].iter().all(is_off).then(merged)
 }
 
 fn variables(resource: Resource) -> Node {
@@ -127,6 +141,12 @@ pub fn arn_field(arn: &Node, field: &str) -> Option<Node> {
 pub fn function(provider: &str, name: &str, arguments: &[Node]) -> Option<Node> {
     let first = arguments.first()?;
     let origin = first.origin.clone();
+    let merged = |layers: &[Node]| layers.iter().all(Node::is_map).then(|| helm::merge_all(layers, &origin));
+    match (provider, name, arguments) {
+        ("lara-utils", "deep_merge", [layers]) => return merged(layers.items()),
+        ("deepmerge", "mergo", layers) => return merged(layers),
+        _ => {}
+    }
     let texts = arguments.iter().map(Node::text).collect::<Option<Vec<_>>>()?;
     let documents = |text| parse::yaml(text, parse::Origins::Fixed(&first.origin)).ok().filter(|_| !first.is_unknown());
     match (provider, name, &texts[..]) {

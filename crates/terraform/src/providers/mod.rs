@@ -14,6 +14,7 @@ use eksplain_model::Ambient;
 use eksplain_source::Node;
 
 use crate::language::{Instance, Mode, Providers};
+use crate::other_roots::Published;
 use crate::overlay::Overlay;
 use crate::resource::{Form, Resource};
 pub use aws_data::is_public_image;
@@ -23,10 +24,11 @@ pub use session::{Session, credentials, key_label};
 /// How long a chain of references in a plan may be.
 const MAX_CHAIN: usize = 48;
 
-/// What lies around one root module or one plan: the flags, and the records that fill its holes.
+/// What lies around one root module or one plan: the flags, the records that fill its holes, and the other roots.
 pub struct World<'a> {
     pub ambient: &'a Ambient,
     pub overlay: Overlay<'a>,
+    pub other_roots: Vec<Published>,
     sessions: RefCell<HashMap<Arc<str>, Session>>,
     values: RefCell<HashMap<String, Node>>,
     chain: Cell<usize>,
@@ -34,7 +36,8 @@ pub struct World<'a> {
 
 impl<'a> World<'a> {
     pub fn new(ambient: &'a Ambient, overlay: Overlay<'a>) -> Self {
-        Self { ambient, overlay, sessions: RefCell::default(), values: RefCell::default(), chain: Cell::new(0) }
+        let (other_roots, sessions, values, chain) = Default::default();
+        Self { ambient, overlay, other_roots, sessions, values, chain }
     }
 
     /// Works a value out once. `fallback` answers in a cycle, and at the end of too long a chain.

@@ -1,13 +1,14 @@
-//! Where no input says which cluster a policy is for, the policy itself does.
+//! Where no input says which cluster or which mode of its controller a policy is for, the policy itself does.
 
 use std::collections::BTreeSet;
 
-use eksplain_iam::{Arn, Effect, Text, glob, text};
+use eksplain_iam::{Arn, Effect, Text, Truth, glob, text};
 use eksplain_model::Scope;
-use eksplain_model::catalogue::Facts;
+use eksplain_model::catalogue::{Controller, Fact, Facts};
 use eksplain_model::workload::unnamed_cluster;
 
 use crate::access::Access;
+use crate::wording::list;
 
 /// Condition keys that end in a cluster's name.
 const CLUSTER_TAGS: [&str; 2] = ["Tag/kubernetes.io/cluster/", "Tag/k8s.io/cluster-autoscaler/"];
@@ -63,4 +64,27 @@ pub fn complete(facts: &mut Facts, access: &Access<'_>, alone: bool) -> Vec<Stri
     }
     let assumption = format!("the controller runs where its policies point: {}", named.join(", "));
     if named.is_empty() { vec![] } else { vec![assumption] }
+}
+
+/// Turns on the modes that the role is cut down to. Gives what that assumes.
+pub fn modes(controller: &Controller, facts: &mut Facts, access: &Access<'_>) -> Vec<String> {
+    let statements = || access.identity.iter().flat_map(|sheet| &sheet.policy.statements);
+    let listed = |action: &String| {
+        let allows = statements().filter(|statement| statement.effect == Effect::Allow);
+        Truth::any(allows.map(|statement| statement.covers_action(action)))
+    };
+    let mut assumptions = vec![];
+    for setting in &controller.settings {
+        let Some(shape) = &setting.if_role else { continue };
+        if statements().all(|statement| statement.unread.is_none())
+            && shape.has.iter().all(|action| listed(action).is_yes())
+            && shape.lacks.iter().all(|action| listed(action).is_no())
+            && shape.unless.iter().all(|other| !facts.is_on(other).is_yes())
+        {
+            facts.settings.insert(setting.name.clone(), Fact::on());
+            let lacked = list(&shape.lacks);
+            assumptions.push(format!("the role of {} lacks {lacked} because {}", controller.title, setting.about));
+        }
+    }
+    assumptions
 }

@@ -4,9 +4,10 @@ mod blame;
 mod findings;
 mod inferred;
 mod summary;
+mod unseen;
 mod witness;
 
-use eksplain_iam::{Decision, Hole, Layer};
+use eksplain_iam::{Decision, Effect, Hole, HoleKind, Layer, Statement};
 use eksplain_model::Scope;
 use eksplain_model::catalogue::{Controller, Need};
 use eksplain_model::workload::{Binding, Installed, Workload};
@@ -74,6 +75,21 @@ fn before_queue<'a>(context: &'a Context<'a>, access: &Access<'a>, need: &Need) 
     (!document.node.is_unknown()).then(|| access.on(sheet, &queue.meta.scope.account))
 }
 
+/// IAM takes no empty resource, so one in an Allow of this action is the default of a variable that is set elsewhere.
+fn left_empty(access: &Access<'_>, action: &str) -> Option<Hole> {
+    let is_blank = |statement: &Statement| {
+        let mut resources = statement.resources.iter().flat_map(|listed| &listed.values);
+        statement.effect == Effect::Allow
+            && resources.any(|resource| resource.text().is_empty())
+            && statement.covers_action(action).is_yes()
+    };
+    let statement = access
+        .identity
+        .iter()
+        .find_map(|sheet| Some(sheet.describe(sheet.policy.statements.iter().position(is_blank)?)))?;
+    Some(Hole::new(HoleKind::Any, format!("the ARN that is empty in {statement}: pass --var or --var-file")))
+}
+
 /// Whether a caller may make one request of a controller.
 pub fn judge<'a>(context: &'a Context<'a>, access: &Access<'a>, controller: &Controller, need: &Need) -> Outcome {
     let on_queue = before_queue(context, access, need);
@@ -81,6 +97,9 @@ pub fn judge<'a>(context: &'a Context<'a>, access: &Access<'a>, controller: &Con
     let tried: Vec<_> = need.contexts().iter().map(|known| witness::best(access, controller, need, known)).collect();
     let is_denied = |tried: &&witness::Tried| tried.answer.allowed().is_no();
     if let Some(denied) = tried.iter().find(is_denied) {
+        if let Some(hole) = left_empty(access, &need.action).filter(|_| denied.answer.granted.is_no()) {
+            return Outcome::Undecided(hole);
+        }
         let surely = tried.iter().all(|tried| is_denied(&tried));
         return Outcome::Denied { blames: blame::blames(access, &denied.request, &denied.answer), surely };
     }
@@ -130,6 +149,7 @@ impl Review {
         let mut access = own_access(context, workload, &installed.facts.scope)?;
         let alone = matches!(workload.binding, Binding::PoliciesInView);
         let mut assumptions = inferred::complete(&mut installed.facts, &access, alone);
+        assumptions.extend(inferred::modes(&installed.controller, &mut installed.facts, &access));
         let scope = installed.facts.scope.clone();
         if alone {
             access = own_access(context, workload, &scope)?;

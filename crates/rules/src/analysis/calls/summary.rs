@@ -5,7 +5,7 @@ use eksplain_model::catalogue::is_free;
 use eksplain_model::workload::{Basis, Binding, Installed, Via, Workload};
 use eksplain_source::{CallRow, Chain, Link, Severity, Verdict};
 
-use super::{Blame, Judged, Outcome, Review, reviews};
+use super::{Blame, Judged, Outcome, Review, reviews, unseen};
 use crate::checked::needs;
 use crate::wording::{count, list};
 use crate::{Checked, Context};
@@ -153,6 +153,12 @@ pub fn summarise<'a>(context: &'a Context<'a>, rule: &'static str, out: &mut Che
             );
         }
         if review.calls.is_empty() {
+            if !installed.calls_aws() {
+                let title = &workload.title;
+                out.assume(format!(
+                    "{title} makes no call with its own role, since no input turns on a feature that would"
+                ));
+            }
             continue;
         }
         assumptions(review, workload, installed, out);
@@ -165,4 +171,5 @@ pub fn summarise<'a>(context: &'a Context<'a>, rule: &'static str, out: &mut Che
         }
         out.chains.extend(chain(context, review, workload));
     }
+    unseen::report(context, rule, out);
 }

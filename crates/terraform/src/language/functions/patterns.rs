@@ -134,6 +134,9 @@ fn replace(call: &Call) -> Answer {
     if let Some(pattern) = needle.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
         return replace_pattern(call, &text, decided((!has_holes(pattern)).then_some(pattern))?, &replacement);
     }
+    if needle == replacement {
+        return Ok(text.into());
+    }
     let count = text.matches(&*needle).count();
     fits(count.saturating_mul(replacement.len()))?;
     if search::first_overlap(&text, &needle).is_none() {

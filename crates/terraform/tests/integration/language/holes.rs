@@ -62,6 +62,7 @@ fn string_functions_work_around_holes() {
     const HOST: &str = "'oidc.eks.<region>.amazonaws.com/id/<generated>'";
     check(&[
         (r#"replace(local.issuer, "https://", "")"#, HOST),
+        (r#"replace(replace(local.issuer, "", ""), "https://", "")"#, HOST),
         (r#"replace(local.issuer, "/^https?:\\/\\//", "")"#, HOST),
         (r#"trimprefix(local.issuer, "https://")"#, HOST),
         (r#"split("//", local.issuer)[1]"#, HOST),

@@ -13,7 +13,7 @@ fn with_provider(settings: &str, more: &str) -> Stack {
 #[test]
 fn a_host_is_deferred_only_when_a_plan_cannot_know_it() {
     let fails_first = |settings, more| match with_provider(settings, more).clients[0].host {
-        Host::Deferred { first_plan_fails, .. } => Some(first_plan_fails),
+        Host::Deferred { fails_now, .. } => Some(fails_now),
         _ => None,
     };
     let (direct, looked_up) = ("host = aws_eks_cluster.c.endpoint", "host = data.aws_eks_cluster.c.endpoint");
@@ -23,7 +23,7 @@ fn a_host_is_deferred_only_when_a_plan_cannot_know_it() {
     assert_eq!(fails_first(looked_up, "data \"aws_eks_cluster\" \"c\" { name = aws_eks_cluster.c.name }"), None);
     assert_eq!(
         fails_first(direct, "resource \"kubernetes_manifest\" \"m\" { manifest = { kind = \"A\" } }"),
-        Some(true)
+        Some(false)
     );
     assert!(matches!(with_provider("", "").clients[0].host, Host::Absent));
 }

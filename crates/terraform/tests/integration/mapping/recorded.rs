@@ -151,7 +151,7 @@ fn a_plan_shows_when_its_token_was_signed_and_that_its_cluster_is_replaced() {
         json!({"kubernetes": {"name": "kubernetes", "expressions": settings}}),
     ));
     assert_eq!(stack.clients[0].token.as_ref().unwrap().signed_at, Some(1_767_225_600));
-    assert!(matches!(stack.clients[0].host, Host::Deferred { first_plan_fails: true, .. }));
+    assert!(matches!(stack.clients[0].host, Host::Deferred { fails_now: true, .. }));
     assert!(!format!("{stack:?}").contains("k8s-aws-v1"));
 }
 

@@ -1,0 +1,60 @@
+//! The condition keys that a caller's session puts on each of its requests.
+
+use eksplain_iam::{Fact, Hole, HoleKind, Request, Text};
+use eksplain_model::{PodIdentity, last_segment};
+
+use super::Access;
+use crate::Context;
+
+impl Access<'_> {
+    /// With the session tags of Pod Identity.
+    #[must_use]
+    pub fn through(self, association: &PodIdentity) -> Self {
+        let session_tags =
+            if association.session_tags_disabled { vec![] } else { session_tags(self.context, association) };
+        Self { session_tags, ..self }
+    }
+
+    /// A request of this caller, with these condition keys and those of its session.
+    pub fn request(&self, action: &str, resource: &str, mut context: eksplain_iam::Context) -> Request {
+        for (key, value) in &self.session_tags {
+            context.set(&format!("aws:PrincipalTag/{key}"), value.clone());
+        }
+        // Only Pod Identity sets these tags, so a policy that relies on them fails without it.
+        for key in SESSION_TAGS.into_iter().filter(|_| self.session_tags.is_empty() && self.role.is_some()) {
+            context.set_fact(&format!("aws:PrincipalTag/{key}"), Fact::Absent);
+        }
+        context
+            .set_unknown_prefix("aws:PrincipalTag/", Hole::new(HoleKind::Any, format!("the tags of {}", self.name())));
+        Request { context, ..Request::new(self.principal.clone(), action, resource) }
+    }
+}
+
+const SESSION_TAGS: [&str; 6] = [
+    "eks-cluster-arn",
+    "eks-cluster-name",
+    "kubernetes-namespace",
+    "kubernetes-service-account",
+    "kubernetes-pod-name",
+    "kubernetes-pod-uid",
+];
+
+pub fn session_tags(context: &Context<'_>, association: &PodIdentity) -> Vec<(&'static str, Text)> {
+    let named = association.cluster.name.as_deref().map(last_segment);
+    let name = named.map_or_else(|| Text::hole(HoleKind::Name, "the cluster's name"), Text::from);
+    let cluster = context.stack.cluster(&association.cluster);
+    let arn = cluster.map_or_else(
+        || association.meta.scope.arn("eks", &["cluster/", &name].concat()),
+        |cluster| cluster.arn.clone(),
+    );
+    let pod = |part: &str| Text::hole(HoleKind::Name, format!("the pod's {part}"));
+    let values = [
+        arn,
+        name,
+        association.namespace.value.clone(),
+        association.service_account.value.clone(),
+        pod("name"),
+        pod("uid"),
+    ];
+    SESSION_TAGS.into_iter().zip(values).collect()
+}
