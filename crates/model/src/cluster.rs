@@ -5,6 +5,9 @@ use eksplain_source::Node;
 
 use crate::{Located, Meta};
 
+/// Extended support of Kubernetes 1.29 ended in March 2026.
+const OLDEST_SUPPORTED_MINOR: u32 = 30;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AuthMode {
     ConfigMap,
@@ -30,6 +33,8 @@ pub struct Cluster {
     /// The role of Auto Mode's built-in node pools.
     pub auto_mode_node_role: Option<Text>,
     pub ipv6: bool,
+    /// Of Kubernetes, as `1.33`. Absent when it is not written.
+    pub version: Option<Text>,
 }
 
 /// What an input says of the cluster that something belongs to. Often that is nothing.
@@ -93,6 +98,14 @@ impl AuthMode {
             "API" => Some(Self::Api),
             _ => None,
         }
+    }
+}
+
+impl Cluster {
+    /// Whether EKS had stopped releasing add-ons for its Kubernetes by the time of the catalogue's newest versions.
+    pub fn is_past_support(&self) -> bool {
+        let minor = self.version.as_ref().and_then(|version| version.known()?.strip_prefix("1.")?.parse::<u32>().ok());
+        minor.is_some_and(|minor| minor < OLDEST_SUPPORTED_MINOR)
     }
 }
 

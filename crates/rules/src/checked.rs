@@ -35,6 +35,12 @@ pub fn needs(hole: &Hole) -> String {
             format!("{name}: add the root module that outputs it to the paths")
         }
         _ if name.contains("data.http.") => format!("{name}: keep the file in the repository, or add a plan or state"),
+        _ if name.starts_with("the service account of the release ") => {
+            format!("{name}: set serviceAccount.name in its values, or add the output of `helm template` to the paths")
+        }
+        _ if name.starts_with("the document of policy ") => {
+            format!("{name}: add its code, an account dump or a snapshot to the paths")
+        }
         HoleKind::Generated => format!("{name}: add the state or a snapshot to the paths"),
         _ => name,
     }

@@ -116,7 +116,9 @@ fill_fields! {
     Addon { meta, cluster, name, version, role, configuration }
     Attachment { meta, role, policy }
     Client { meta, kind, name, oldest, newest, cluster, host, token, exec, unseen, remote }
-    Cluster { meta, name, arn, endpoint, issuer, role, auth_mode, admits_creator, auto_mode, auto_mode_node_role, ipv6 }
+    Cluster {
+        meta, name, arn, endpoint, issuer, role, auth_mode, admits_creator, auto_mode, auto_mode_node_role, ipv6, version
+    }
     ClusterRef { name, endpoint }
     Credentials { source, roles }
     DefaultEbsKey { meta, key, encrypt_by_default }

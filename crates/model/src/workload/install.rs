@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eksplain_iam::{HoleKind, Text};
+use eksplain_iam::{Hole, HoleKind, Text};
 use eksplain_source::Origin;
 use semver::Version;
 
@@ -131,7 +131,13 @@ impl Install {
             own.extend(classes.iter().filter(|class| stack.same_cluster(&class.cluster, &found.cluster)).cloned());
             class_facts::settle(&mut own, found, via, &pin.version, stack, &mut facts);
         }
+        let is_unpinned_addon = via == Via::Addon && pin.basis == Basis::Unpinned;
+        let may_be_older = cluster.filter(|cluster| is_unpinned_addon && cluster.is_past_support()).map(|_| {
+            let fact = "the add-on's version, as EKS has no recent one for this Kubernetes";
+            Hole::new(HoleKind::Any, format!("{fact}: pass --controller {}@VERSION", controller.name))
+        });
         Installed {
+            may_be_older,
             name: controller.name.clone(),
             version: pin.version,
             basis: pin.basis,

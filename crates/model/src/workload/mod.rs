@@ -82,6 +82,8 @@ pub struct Installed {
     pub basis: Basis,
     /// Where the version is written, or would be.
     pub version_origin: Origin,
+    /// Set when the version is assumed and probably too new, so that calls which later versions added are in doubt.
+    pub may_be_older: Option<Hole>,
     /// Also says whether it is left on the node's role, and whether Auto Mode has it built in.
     pub controller: Arc<Controller>,
     pub via: Via,
@@ -120,7 +122,11 @@ pub enum Via {
 impl Installed {
     /// Every request that it makes, or may make. There are none when they depend on a version that cannot be told.
     pub fn needs(&self) -> Vec<Need> {
-        if self.calls_are_known() { self.controller.needs(&self.version, &self.facts) } else { vec![] }
+        let mut needs = if self.calls_are_known() { self.controller.needs(&self.version, &self.facts) } else { vec![] };
+        for need in needs.iter_mut().filter(|need| need.since.is_some()) {
+            need.uncertain = need.uncertain.take().or_else(|| self.may_be_older.clone());
+        }
+        needs
     }
 
     /// Whether the version is known, or makes no difference with these settings.

@@ -37,6 +37,7 @@ pub fn cluster(resource: &Resource<'_>, parts: &mut Parts<'_>) {
         auto_mode: is_on(resource.get("ComputeConfig.Enabled")),
         auto_mode_node_role: text(resource.get("ComputeConfig.NodeRoleArn")),
         ipv6: resource.get("KubernetesNetworkConfig.IpFamily").text() == Some("ipv6"),
+        version: text(resource.get("Version")),
         ..cluster_named(meta.clone(), &resource.attribute("Ref"))
     };
     parts.stack.clusters.push(cluster);

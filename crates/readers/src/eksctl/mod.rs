@@ -69,6 +69,7 @@ fn cluster(body: &Node, mut meta: Meta, parts: &mut Parts<'_>) -> Cluster {
             .at("kubernetesNetworkConfig.ipFamily")
             .text()
             .is_some_and(|family| family.eq_ignore_ascii_case("ipv6")),
+        version: text(body.at("metadata.version")),
         ..cluster_named(meta, &name)
     }
 }
@@ -147,9 +148,9 @@ impl Config<'_, '_> {
             return;
         }
         let lists = [("mapRoles", roles), ("mapUsers", users), ("mapAccounts", accounts)];
-        let data = Node::map(lists.map(|(key, rows)| (key, Node::list(rows, meta.origin.clone()))), meta.origin.clone());
-        let head =
-            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "aws-auth", "namespace": "kube-system"}});
+        let data =
+            Node::map(lists.map(|(key, rows)| (key, Node::list(rows, meta.origin.clone()))), meta.origin.clone());
+        let head = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "aws-auth", "namespace": "kube-system"}});
         self.parts.object(&meta, &self.reference(), &with(&Node::from_json(&head, &meta.origin), &["data"], data));
     }
 }

@@ -44,6 +44,7 @@ fn cluster(resource: &Resource<'_>, parts: &mut Parts<'_>) {
         auto_mode: is_on(resource.get("computeConfig.enabled")),
         auto_mode_node_role: text(resource.get("computeConfig.nodeRoleArn")),
         ipv6: resource.get("kubernetesNetworkConfig.ipFamily").text() == Some("ipv6"),
+        version: text(resource.get("version")),
         ..resource.names().cluster()
     };
     parts.stack.clusters.push(cluster);

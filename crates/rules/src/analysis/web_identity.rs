@@ -1,9 +1,9 @@
 //! Whether a service account's token gets it its role (IRSA), and if not, which part stands in the way.
 
 use eksplain_iam::policy::PrincipalType;
-use eksplain_iam::{Condition, Decision, HoleKind, Mismatch, Principal, Statement, Text, glob, text};
+use eksplain_iam::{Condition, Decision, Hole, HoleKind, Mismatch, Principal, Statement, Text, Truth, glob, text};
 use eksplain_model::workload::{Binding, ServiceAccount, Workload};
-use eksplain_model::{Cluster, Located, Role};
+use eksplain_model::{Cluster, Located, Role, Stack};
 use eksplain_source::Origin;
 
 use super::identity::{same_identity, unseen_role};
@@ -73,7 +73,23 @@ pub fn exchanges<'a>(context: &'a Context<'a>) -> impl Iterator<Item = Exchange<
         if let Some(trust) = exchange.role.and_then(trust_of) {
             exchange.outcome = exchange.judge(context, trust);
         }
+        // An association wins over the annotation, which then does no harm.
+        if !matches!(exchange.outcome, Outcome::Trusted { .. })
+            && let Some(hole) = may_be_associated(context.stack, workload, account)
+        {
+            exchange.outcome = Outcome::Undecided(needs(&hole));
+        }
         Some(exchange)
+    })
+}
+
+/// What would tell whether one of the Pod Identity associations is that of these pods.
+pub fn may_be_associated(stack: &Stack, workload: &Workload, account: &ServiceAccount) -> Option<Hole> {
+    let mut of_cluster = stack.pod_identities.iter().filter(|it| stack.same_cluster(&it.cluster, &workload.cluster));
+    of_cluster.find_map(|association| {
+        let same = association.namespace.equals(&account.namespace);
+        let same = same.and(|| association.service_account.equals(&account.name));
+        if let Truth::Unknown(hole) = same { Some(hole) } else { None }
     })
 }
 

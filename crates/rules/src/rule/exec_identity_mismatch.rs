@@ -78,8 +78,13 @@ fn mismatch(group: &Group<SignIn<'_>>, deployer: &Deployer, out: &mut Checked) {
     }
     // Without a role on either side, the environment may happen to hold the same identity.
     let by_luck = roles == (None, None);
-    let (severity, will) =
-        if by_luck { (Severity::Warning, "will refuse, but for luck,") } else { (Severity::Error, "will refuse") };
+    let is_usual = |source: &Source| *source == Source::Ambient || *source == Source::Profile("default".into());
+    let (severity, will) = match by_luck {
+        // An environment that sets nothing leads to the profile `default` too.
+        true if is_usual(sources.0) && is_usual(sources.1) => (Severity::Note, "may refuse"),
+        true => (Severity::Warning, "will refuse, but for luck,"),
+        false => (Severity::Error, "will refuse"),
+    };
     let message = format!("{cluster} {will} {clients}: the token is signed with {signer}, not {builder}");
     let mut fault =
         Fault::from(Finding::new(NAME, severity, message, place(first), format!("this signs with {signer}")));

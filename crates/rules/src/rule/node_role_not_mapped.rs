@@ -151,8 +151,20 @@ fn mapping<'a>(stack: &'a Stack, cluster: Option<&Cluster>, node: &NodeRole, acc
             Some((&map.object.meta, map.object.meta.origin.clone())),
             "this aws-auth has no row for the role",
         ),
+        (None, None, None) if maps.is_empty() && cluster.is_some_and(|it| leaves_aws_auth_to_others(stack, it)) => {
+            Mapping::Unknown(
+                "the cluster's aws-auth: add the code that writes it, or a snapshot, to the paths".to_owned(),
+            )
+        }
         (None, None, None) => Mapping::Missing(None, "no access entry and no aws-auth row names this role"),
     }
+}
+
+/// Only aws-auth can admit nodes to such a cluster, and a stack that never signs in cannot be the one that writes it.
+fn leaves_aws_auth_to_others(stack: &Stack, cluster: &Cluster) -> bool {
+    admission::mode(cluster) == Some(AuthMode::ConfigMap)
+        && cluster.meta.tool != Tool::Live
+        && !stack.clients.iter().any(|client| stack.same_cluster(&client.cluster, &cluster.reference()))
 }
 
 fn remedy(stack: &Stack, cluster: &Cluster, node: &NodeRole, arn: &Text) -> Remedy {

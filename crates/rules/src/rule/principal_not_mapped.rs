@@ -1,6 +1,7 @@
 //! A client signs as the intended identity, and the cluster gives that identity no access.
 
-use eksplain_model::{AuthMode, Change, Fault, Remedy};
+use eksplain_iam::text;
+use eksplain_model::{AuthMode, Change, Credentials, Fault, Remedy, Tool};
 use eksplain_source::{Chain, Finding, Link, Severity, Verdict};
 
 use crate::analysis::admission::{self, Admission};
@@ -60,6 +61,10 @@ fn refused(group: &Group<SignIn<'_>>, out: &mut Checked) {
     }
     let remedy = if admission::mode(cluster) == Some(AuthMode::ConfigMap) {
         Remedy::advice("have an administrator add the signer to aws-auth")
+    } else if !can_be_written(first, cluster.meta.tool) {
+        Remedy::advice(
+            "add an access entry with an access policy for the signer: `eksplain whoami --verify` gives its ARN",
+        )
     } else {
         let change = Change::AddAccessEntry {
             cluster: cluster.name.clone(),
@@ -69,6 +74,12 @@ fn refused(group: &Group<SignIn<'_>>, out: &mut Checked) {
         Remedy::change("add an access entry with an access policy", cluster.meta.tool, change)
     };
     out.raise(fault.note("rights in IAM give none in the cluster").remedy(remedy), &[&cluster.meta]);
+}
+
+/// Whether code can name the signer. Without a known ARN, only Terraform can look up the caller of its default provider.
+fn can_be_written(sign_in: &SignIn<'_>, tool: Tool) -> bool {
+    !text::holes(&sign_in.identity).any(|hole| Credentials::is_identity(&hole))
+        || (tool == Tool::Terraform && sign_in.deployer.is_some_and(|deployer| deployer.name == "aws"))
 }
 
 fn chain(sign_in: &SignIn<'_>) -> Chain {

@@ -37,7 +37,9 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         Some((client, token))
     });
     for group in by_cause(signed_once, |(_, token)| (token.kind, token.cluster.clone(), token.signed_at)) {
-        out.raise(fault(context, &group), &[&group.first.0.meta]);
+        // One client that surely exists is enough.
+        let (surest, _) = group.all().min_by_key(|(client, _)| client.meta.uncertain.is_some()).unwrap_or(&group.first);
+        out.raise(fault(context, &group), &[&surest.meta]);
     }
 }
 

@@ -65,6 +65,10 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
             {
                 unbound(context, workload, account, out);
             }
+            (Binding::None, Some(installed), _) if !installed.controller.node_role => {
+                let title = &workload.title;
+                out.assume(format!("{title} needs no role, since no input turns on a feature that calls AWS with one"));
+            }
             _ => {}
         }
     }
@@ -84,12 +88,7 @@ fn unbound(context: &Context<'_>, workload: &Workload, account: &ServiceAccount,
         alike && !is_taken && stack.same_cluster(&association.cluster, &workload.cluster)
     };
     let meant_association = stack.pod_identities.iter().find(near);
-    let maybe = |association: &&PodIdentity| {
-        association.namespace.equals(&account.namespace).and(|| association.service_account.equals(&account.name))
-    };
-    let doubt = stack.pod_identities.iter().find_map(|association| {
-        if let eksplain_iam::Truth::Unknown(hole) = maybe(&association) { Some(hole) } else { None }
-    });
+    let doubt = web_identity::may_be_associated(stack, workload, account);
 
     let cluster = stack.cluster(&workload.cluster);
     let unseen = || Some("the cluster's Pod Identity associations: add its code or a snapshot to the paths".to_owned());

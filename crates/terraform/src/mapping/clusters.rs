@@ -103,6 +103,7 @@ fn cluster(mapper: &mut Mapper, resource: Resource) {
         auto_mode: compute.get("enabled").flag() == Some(true),
         auto_mode_node_role: filled(compute.get("node_role_arn")).filter(|_| compute.is_map()),
         ipv6: setting("kubernetes_network_config").get("ip_family").text() == Some("ipv6"),
+        version: resource.given("version"),
     };
     mapper.stack.clusters.push(cluster);
 }

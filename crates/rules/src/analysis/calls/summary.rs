@@ -164,7 +164,9 @@ pub fn summarise<'a>(context: &'a Context<'a>, rule: &'static str, out: &mut Che
         assumptions(review, workload, installed, out);
         undecided(rule, review, workload, out);
         let (allowed, all) = (review.calls.iter().filter(|call| call.is_allowed()).count(), review.calls.len());
-        if allowed == all {
+        if (allowed, all) == (1, 1) {
+            out.verify(&workload.title, "its one call is allowed");
+        } else if allowed == all {
             out.verify(&workload.title, format!("all {} are allowed", count(all, "call")));
         } else if allowed > 0 {
             out.verify(&workload.title, format!("{allowed} of {} are allowed", count(all, "call")));

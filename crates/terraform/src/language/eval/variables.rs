@@ -4,7 +4,7 @@ use super::{Evaluator, Key, Module};
 use crate::language::load::inputs::Input;
 use crate::language::syntax::{Block, Expr, Kind, Name, parse_expression};
 use crate::language::value::types::{Type, or_default};
-use crate::language::value::{Invalid, Outcome, Value, holes, identical};
+use crate::language::value::{Data, Invalid, Outcome, Value, holes, identical};
 
 impl Evaluator<'_> {
     pub(in crate::language) fn variable(&self, module: &Module, name: &Name) -> Option<Value> {
@@ -31,7 +31,9 @@ impl Evaluator<'_> {
 
         let is_root = module.caller.is_none();
         let given = if is_root { self.input(name, block, declared.as_ref(), default.as_ref())? } else { argument };
-        let may_be_overridden = is_root && !self.inputs.problems.is_empty();
+        // An empty default that a variable file fills in only stands in for the value.
+        let is_stand_in = self.inputs.set_in_unread_files.contains(name) && default.as_ref().is_some_and(is_empty);
+        let may_be_overridden = is_root && (is_stand_in || !self.inputs.problems.is_empty());
         let of = declared.unwrap_or(Type::Any);
         let value = match (given, default) {
             (Some(given), Some(default)) if is_set("nullable", false) => or_default(given, &default),
@@ -74,5 +76,15 @@ impl Evaluator<'_> {
             }
         };
         Ok(Some(value))
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    match &value.data {
+        Data::Null => true,
+        Data::String(text) => text.is_empty(),
+        Data::List(list) => list.items.is_empty(),
+        Data::Map(map) => map.entries.is_empty(),
+        _ => false,
     }
 }

@@ -1,6 +1,6 @@
 //! The values given for the root module's variables, in Terraform's order of precedence.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -22,6 +22,8 @@ pub struct Inputs {
     pub values: HashMap<String, Input>,
     /// About variable files that were not read whole. Such a file may set any variable that nothing later sets.
     pub problems: Vec<Undecided>,
+    /// When no variable file is read, the variables that those in the root's folder set, samples included.
+    pub set_in_unread_files: HashSet<String>,
 }
 
 impl Inputs {
@@ -33,10 +35,15 @@ impl Inputs {
             inputs
                 .values
                 .extend(options.environment.iter().map(|(name, text)| (name.clone(), Input::Text(text.clone()))));
-            let mut files = sources.loader.list(&sources.root).unwrap_or_default();
+            let listed = sources.loader.list(&sources.root).unwrap_or_default();
             let is_default = |name: &str| name.trim_end_matches(".json") == "terraform.tfvars";
-            files
-                .retain(|file| is_default(&file.name) || file.name.trim_end_matches(".json").ends_with(".auto.tfvars"));
+            let (mut files, others): (Vec<_>, Vec<_>) = listed.into_iter().partition(|file| {
+                is_default(&file.name) || file.name.trim_end_matches(".json").ends_with(".auto.tfvars")
+            });
+            if files.is_empty() && !options.variables.iter().any(|input| matches!(input, VariableInput::File(_))) {
+                let unread = others.iter().filter(|file| !file.is_dir && file.name.contains(".tfvars"));
+                inputs.set_in_unread_files = unread.flat_map(|file| names_set_in(sources, &file.path)).collect();
+            }
             files.sort_by_key(|file| !is_default(&file.name));
             for file in files {
                 if let Err(error) = inputs.add_file(sources, &file.path) {
@@ -85,6 +92,13 @@ impl Inputs {
         self.values.clear();
         self.problems.extend(problems);
     }
+}
+
+fn names_set_in(sources: &Sources, path: &Path) -> Vec<String> {
+    let mut aside = Inputs::default();
+    // Terraform does not read the file either, so its faults are no matter.
+    let _ = aside.add_file(sources, path);
+    aside.values.into_keys().collect()
 }
 
 pub fn workspace(sources: &Sources, options: &Options) -> String {
