@@ -6,15 +6,15 @@ use eksplain_source::Node;
 
 use crate::tree::map_strings;
 
-/// Replaces `${NAME}` and `${NAME:=default}`. IAM's own `${aws:username}` is left alone.
+/// Replaces `${NAME}`, `${NAME:=default}` and a Terraform template's `${ name.part }`. IAM's own `${aws:username}` is left alone.
 pub fn fill<'a>(node: &Node, scope: &Scope, variable: impl Fn(&str) -> Option<&'a str>) -> Node {
     let value = |inner: &str| {
         let (name, default) = match inner.split_once(":=").or_else(|| inner.split_once(":-")) {
             Some((name, default)) => (name, Some(default)),
-            None => (inner, None),
+            None => (inner.trim(), None),
         };
         let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'));
         is_name.then(|| variable(name).or(default).map_or_else(|| unset(name, scope), Text::from))
     };
     map_strings(node, &|text| replace(text, ("${", "}"), value))

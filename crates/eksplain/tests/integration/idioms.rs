@@ -410,6 +410,9 @@ resource "aws_autoscaling_group" "node" {
     project.replace("modules/cluster/main.tf", r#"["eks-pod-identity-agent"]"#, "[]");
     assert_says(&project.check("base", 0), "undecided", "the code that writes it");
 
+    project.replace("modules/cluster/main.tf", "CONFIG_MAP", "API_AND_CONFIG_MAP");
+    assert_says(&project.check("base", 0), "undecided", "the code that writes it");
+
     project.write("base/client.tf", CLIENT);
     assert_eq!(rules(&project.check("base", 1)), ["node-role-not-mapped"]);
 }
@@ -498,4 +501,42 @@ resource "kubernetes_namespace" "shop" {
     let report = project.check("base", 1);
     assert_eq!(rules(&report), ["token-expiry"]);
     assert_says(&report, "assumptions", "cert-manager 1.16.2 needs no role");
+}
+
+#[test]
+fn a_node_role_that_is_a_placeholder_is_unknown() {
+    let project = stack(&[]);
+    for role in ["${ node_role }", "${module.nodes.role}", "<NODE_ROLE>", "nodes-$CLUSTER", "#{ROLE}#"] {
+        let class = "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {name: general}";
+        project.write("class.yaml", format!("{class}\nspec: {{role: '{role}'}}"));
+        assert_eq!(open_questions(&project.check("base class.yaml", 3), "node-role-not-mapped").len(), 1, "{role}");
+    }
+}
+
+#[test]
+fn a_profile_that_is_null_or_empty_is_no_profile() {
+    for profile in ["null", r#""""#] {
+        let project = stack(&[&CLIENT.replace(r#""get-token","#, &format!(r#""get-token", "--profile", {profile},"#))]);
+        assert_says(&project.check("base", 0), "verified", "the environment's credentials, which cluster prod admits");
+    }
+}
+
+#[test]
+fn a_variable_that_is_the_region_can_only_be_a_region() {
+    let project = stack(&[
+        r#"variable "where" {}"#,
+        &role(
+            "secrets",
+            "ops:external-secrets",
+            &allowing(&["secretsmanager:*"], r#""arn:aws:secretsmanager:*:*:key/*""#),
+        ),
+        &release("external-secrets", "0.14.4", &annotated("aws_iam_role.secrets.arn")),
+    ]);
+    let store = "apiVersion: external-secrets.io/v1\nkind: ClusterSecretStore\nmetadata: {name: aws}";
+    project.write("base/store.yaml", format!("{store}\nspec: {{provider: {{aws: {{service: SecretsManager}}}}}}"));
+    project.replace("base/main.tf", r#""eu-west-1""#, "var.where");
+    assert_says(&project.check("base", 1), "findings", "secretsmanager:GetSecretValue");
+
+    project.replace("base/main.tf", "*:*:key/*", "${var.where}:*:secret:*");
+    assert_says(&project.check("base", 0), "verified", "its one call is allowed");
 }

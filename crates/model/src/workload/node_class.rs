@@ -119,6 +119,15 @@ fn ami_terms(spec: &Node) -> Vec<AmiTerm> {
     spec.get("amiSelectorTerms").items().iter().chain(spec.get("amiSelector").items()).map(term).collect()
 }
 
+/// No name in IAM has these marks, so `<ROLE>`, `$ROLE` and `#{ROLE}#` are left for a later step to replace.
+fn iam_name(node: &Node) -> Option<Located> {
+    let name = Located::of(node)?;
+    if !name.known().is_some_and(|name| name.contains(['<', '$', '{', '%'])) {
+        return Some(name);
+    }
+    Some(Located::new(Text::hole(HoleKind::Name, format!("the name that replaces {}", name.value)), name.origin))
+}
+
 pub(super) fn class(meta: &Meta, cluster: &ClusterRef, name: Text, legacy: bool, spec: &Node) -> NodeClass {
     let ami_terms = ami_terms(spec);
     let of_alias = |term: &AmiTerm| {
@@ -140,8 +149,8 @@ pub(super) fn class(meta: &Meta, cluster: &ClusterRef, name: Text, legacy: bool,
         name,
         legacy,
         assumed: false,
-        role: Located::of(spec.get("role")),
-        instance_profile: Located::of(spec.get("instanceProfile")),
+        role: iam_name(spec.get("role")),
+        instance_profile: iam_name(spec.get("instanceProfile")),
         tags,
         more_tags,
         ami_family,

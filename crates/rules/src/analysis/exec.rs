@@ -56,10 +56,14 @@ impl<'a> Invocation<'a> {
         self.flag(&["--role-arn", "--role", "-r"]).filter(|role| !role.is_empty())
     }
 
+    fn profile(&self) -> Option<Located> {
+        self.flag(&["--profile"]).filter(|profile| !profile.is_empty())
+    }
+
     /// `AWS_PROFILE` when it is all that names the profile, since keys in the environment beat it.
     pub fn weak_profile(&self) -> Option<&'a Located> {
         let overridden = self.exec.env.iter().any(|(name, _)| name.as_str() == "AWS_ACCESS_KEY_ID");
-        self.variable("AWS_PROFILE").filter(|_| !overridden && self.flag(&["--profile"]).is_none())
+        self.variable("AWS_PROFILE").filter(|_| !overridden && self.profile().is_none())
     }
 
     /// A hole that may stand for further flags or variables.
@@ -101,7 +105,7 @@ impl<'a> Invocation<'a> {
             })
         };
         let profile = |name: &Located| Source::Profile(name.value.clone());
-        (self.flag(&["--profile"]).as_ref().map(profile))
+        (self.profile().as_ref().map(profile))
             .or_else(|| self.flag(&["--keys-from-env"]).map(|names| keys(&names)))
             .or_else(|| self.variable("AWS_ACCESS_KEY_ID").map(|id| keys(id)))
             .or_else(|| self.variable("AWS_PROFILE").map(profile))

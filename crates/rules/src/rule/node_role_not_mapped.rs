@@ -160,9 +160,10 @@ fn mapping<'a>(stack: &'a Stack, cluster: Option<&Cluster>, node: &NodeRole, acc
     }
 }
 
-/// Only aws-auth can admit nodes to such a cluster, and a stack that never signs in cannot be the one that writes it.
+/// A stack that makes no access entry relies on aws-auth, and cannot be the one that writes it if it never signs in.
 fn leaves_aws_auth_to_others(stack: &Stack, cluster: &Cluster) -> bool {
-    admission::mode(cluster) == Some(AuthMode::ConfigMap)
+    admission::mode(cluster) != Some(AuthMode::Api)
+        && admission::entries(stack, cluster).is_empty()
         && cluster.meta.tool != Tool::Live
         && !stack.clients.iter().any(|client| stack.same_cluster(&client.cluster, &cluster.reference()))
 }

@@ -173,6 +173,8 @@ fn exec(mapper: &Mapper, provider: Provider, block: &Node) -> Option<Exec> {
     };
     let locate = |node: &Node| Some(Located::new(node.text()?, place(node)));
     let command = locate(block.get("command")).filter(|_| block.is_map())?;
+    // A null still takes its place, or the flag before it would swallow the next one.
+    let argument = |node: &Node| locate(node).or_else(|| node.is_null().then(|| Located::new("", place(node))));
     let variables = block.get("env");
     let variable = |(name, value): (&str, &Node)| {
         let value = locate(value)?;
@@ -183,7 +185,7 @@ fn exec(mapper: &Mapper, provider: Provider, block: &Node) -> Option<Exec> {
     let source = mapper.of_kind("eksplain_exec").find(|source| source.text("command") == command.value);
     Some(Exec {
         api_version: locate(block.get("api_version")),
-        args: block.get("args").items().iter().filter_map(locate).collect(),
+        args: block.get("args").items().iter().filter_map(argument).collect(),
         env: variables.entries().filter_map(variable).chain(unseen).collect(),
         provided: source.map(|source| credentials(source.provider())),
         command,

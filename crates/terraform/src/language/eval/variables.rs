@@ -42,6 +42,9 @@ impl Evaluator<'_> {
             (None, Some(default)) if default.is_null() => {
                 return Ok(Value::unknown(holes::value_of(&address())).at(place));
             }
+            (None, None) if is_root && is_region(module, name) => {
+                return Ok(Value::from(holes::region_in(&address())).at(place));
+            }
             (None, _) => return Ok(of.unknown(holes::value_of(&address())).at(place)),
         };
         let value = if matches!(of, Type::Any) { value } else { self.resolve(&value) };
@@ -77,6 +80,14 @@ impl Evaluator<'_> {
         };
         Ok(Some(value))
     }
+}
+
+/// Whether an AWS provider takes the variable as its region, so that nothing but a region's name can fill it.
+fn is_region(module: &Module, name: &str) -> bool {
+    let blocks = module.config.providers.iter().filter(|((provider, _), _)| &**provider == "aws");
+    blocks.filter_map(|(_, block)| block.body.attribute("region")).any(|region| {
+        matches!(&region.kind, Kind::Traversal(_, steps) if steps.len() == 1) && region.reference() == ["var", name]
+    })
 }
 
 fn is_empty(value: &Value) -> bool {

@@ -23,6 +23,11 @@ pub fn value_of(address: &str) -> Str {
     named(format!("{VALUE_OF}{address}"))
 }
 
+/// The same, where the value must be a region.
+pub fn region_in(address: &str) -> Str {
+    Text::hole(HoleKind::Region, format!("{VALUE_OF}{address}")).into()
+}
+
 /// The hole for a part of an unknown value. `step` is `.name` or `[0]`.
 pub fn part(hole: &Str, step: &str) -> Str {
     let name = text::holes(hole).next().map(|hole| hole.name).unwrap_or_default();
