@@ -12,8 +12,11 @@ use eksplain_source::{Assumption, Files, Node, Origin, Undecided, Value, parse};
 
 use crate::names::{addon_namespace, named_arn, short_name};
 use crate::secrets::Secrets;
-use crate::tree::{located_or, unknown};
+use crate::tree::{located_or, unknown, weight};
 use crate::{Context, Input, Kind, kubernetes, placeholders};
+
+/// How much the values and templates that releases share may come to, counted once for each use.
+const MAX_REPEATED_BYTES: usize = 256 << 20;
 
 pub struct Parts<'a> {
     pub stack: Stack,
@@ -24,6 +27,7 @@ pub struct Parts<'a> {
     /// The names of roles that may get a policy which is not seen to be theirs, each with the fact that would tell.
     pub unsure_of: Vec<(Text, String)>,
     pub patches: Vec<kubernetes::Patch>,
+    repeated_bytes: usize,
 }
 
 /// An add-on in the terms that every tool shares.
@@ -39,8 +43,8 @@ pub struct AddonSettings<'a> {
 
 impl<'a> Parts<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        let (stack, secrets, unsure_of, patches) = Default::default();
-        Self { stack, context, ambient: context.ambient.clone(), secrets, unsure_of, patches }
+        let (stack, secrets, unsure_of, patches, repeated_bytes) = Default::default();
+        Self { stack, context, ambient: context.ambient.clone(), secrets, unsure_of, patches, repeated_bytes }
     }
 
     pub fn files(&self) -> &'a Files {
@@ -76,6 +80,22 @@ impl<'a> Parts<'a> {
 
     pub fn unreadable(&mut self, message: &str, needs: &str, origin: &Origin) {
         self.stack.undecided.push(Undecided::unreadable(shown(message), needs, origin.clone()));
+    }
+
+    /// Builds one more copy of something that many releases may share, unless there have been too many.
+    pub fn repeated(&mut self, origin: &Origin, build: impl FnOnce(&mut Self) -> Node) -> Node {
+        let needs = "a run on fewer releases at a time";
+        if self.repeated_bytes > MAX_REPEATED_BYTES {
+            return unknown(needs, origin);
+        }
+        let node = build(self);
+        self.repeated_bytes += weight(&node);
+        if self.repeated_bytes > MAX_REPEATED_BYTES {
+            let mebibytes = MAX_REPEATED_BYTES >> 20;
+            let message = format!("releases repeat more than {mebibytes} MiB of values, so the rest were not read");
+            self.unreadable(&message, needs, origin);
+        }
+        node
     }
 
     /// A file that did not parse may hold whatever the others lack.

@@ -45,6 +45,16 @@ pub fn listed_pairs(list: &Node, key: &str, value: &str) -> Vec<(Text, Text)> {
     list.items().iter().filter_map(pair).collect()
 }
 
+/// About the bytes that a copy of a tree would take, were nothing in it shared.
+pub fn weight(node: &Node) -> usize {
+    let inner = match &node.value {
+        Value::List(items) => items.iter().map(weight).sum(),
+        Value::Map(_) => node.entries().map(|(key, value)| key.len() + weight(value)).sum(),
+        _ => node.text().map_or(0, str::len),
+    };
+    size_of::<Node>() + inner
+}
+
 /// Rebuilds a list or map from what `child` makes of each value, given its key, or "" in a list. `None` drops it.
 pub fn map_children(node: &Node, mut child: impl FnMut(&str, &Node) -> Option<Node>) -> Node {
     let value = match &node.value {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use eksplain_source::{Files, Origin, printable};
+use eksplain_source::{File, Files, Origin, printable};
 use serde::{Deserialize, Serialize};
 
 use crate::secrets;
@@ -40,7 +40,7 @@ impl Place {
         let Some(span) = origin.span else { return Self { address, ..Self::default() } };
         let file = files.get(span.file);
         let path = one_line(&file.path);
-        let quote = file.text.as_deref().filter(|_| span.end > 0).and_then(|text| Quote::of(text, span.range()));
+        let quote = Quote::of(&file, span.range());
         Self { repository_file: join(folder, &path), file: path, address, quote }
     }
 
@@ -61,7 +61,8 @@ impl fmt::Display for Place {
 }
 
 impl Quote {
-    fn of(text: &str, span: Range<usize>) -> Option<Self> {
+    fn of(file: &File, span: Range<usize>) -> Option<Self> {
+        let text = file.text.as_deref().filter(|_| span.end > 0)?;
         let before = text.get(..span.start)?;
         let start = before.rfind('\n').map_or(0, |at| at + 1);
         let line = text[start..].lines().next().unwrap_or_default();
@@ -80,7 +81,7 @@ impl Quote {
             kept.push_str("...");
         }
         Some(Self {
-            line: before.matches('\n').count() + 1,
+            line: file.line(span.start)?,
             column: skipped + 1,
             end_column: skipped + 1 + marked.trim_end().chars().count().min(REACH),
             text: kept,

@@ -1,6 +1,6 @@
 //! The files of one run. Analysis sees them only as ids.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u32);
@@ -39,13 +39,26 @@ pub struct File {
     pub text: Option<Arc<str>>,
     /// Whether a patch may change it: not so for a downloaded module or a member of a saved plan.
     pub editable: bool,
+    /// The offset of each line feed, found when a line is first asked for.
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 impl File {
+    pub fn new(path: String, text: Option<Arc<str>>, editable: bool) -> Self {
+        Self { path, text, editable, line_ends: OnceLock::new() }
+    }
+
+    /// The number, from 1, of the line that holds this offset.
+    pub fn line(&self, offset: usize) -> Option<usize> {
+        let text = self.text.as_deref()?;
+        let ends = self.line_ends.get_or_init(|| text.match_indices('\n').map(|(at, _)| at).collect());
+        Some(ends.partition_point(|&end| end < offset) + 1)
+    }
+
     pub fn position(&self, offset: u32) -> Option<Position> {
         let before = self.text.as_deref()?.get(..offset as usize)?;
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
-        Some(Position { line: before.matches('\n').count() + 1, column: before[line_start..].chars().count() + 1 })
+        Some(Position { line: self.line(before.len())?, column: before[line_start..].chars().count() + 1 })
     }
 }
 
@@ -62,12 +75,12 @@ impl Files {
 
     /// Adds one of the user's own text files.
     pub fn add_text(&self, path: impl Into<String>, text: impl Into<Arc<str>>) -> FileId {
-        self.add(File { path: path.into(), text: Some(text.into()), editable: true })
+        self.add(File::new(path.into(), Some(text.into()), true))
     }
 
     /// Adds a file that is known by its path alone.
     pub fn add_opaque(&self, path: impl Into<String>) -> FileId {
-        self.add(File { path: path.into(), text: None, editable: false })
+        self.add(File::new(path.into(), None, false))
     }
 
     /// Overwrites these ranges of a file's text with stars, so that no excerpt shows a secret. Offsets stay as they are.
@@ -80,7 +93,7 @@ impl Files {
                 text.replace_range(range, &stars);
             }
         }
-        let concealed = File { path: file.path.clone(), text: Some(text.into()), editable: false };
+        let concealed = File::new(file.path.clone(), Some(text.into()), false);
         self.0.write().unwrap_or_else(PoisonError::into_inner)[id.0 as usize] = Arc::new(concealed);
     }
 

@@ -125,7 +125,7 @@ impl Loader {
         }
         let text: Arc<str> = self.text(path)?.into();
         let register = |path: &String| {
-            let id = self.files.add(File { path: path.clone(), text: Some(Arc::clone(&text)), editable });
+            let id = self.files.add(File::new(path.clone(), Some(Arc::clone(&text)), editable));
             Loaded { id, text }
         };
         Ok(lock().entry(shown).or_insert_with_key(register).clone())

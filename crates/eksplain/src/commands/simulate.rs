@@ -84,6 +84,9 @@ pub fn run(args: &Args) -> Outcome {
     let name = if args.file == Path::new("-") { "standard input".into() } else { args.file.display().to_string() };
     let text = read(&args.file).map_err(|error| Failure::new(format!("cannot read {name}: {error}")))?;
 
+    parse::check_json_size(&text)
+        .map_err(|error| Failure::with_remedy(format!("cannot read {name}: {error}"), error.remedy))?;
+
     let mut verdicts = Vec::new();
     let (mut line, mut counted) = (1, 0);
     for (range, case) in Case::read_all(&text) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use eksplain_model::Stack;
 use eksplain_readers::{self as readers, Kind};
-use eksplain_source::parse::{Origins, check_json_size};
+use eksplain_source::parse::check_json_size;
 use eksplain_source::{DecodeError, LoadCause, Origin, Undecided, decode, unwrap_json};
 use eksplain_terraform as terraform;
 use rayon::prelude::*;
@@ -118,7 +118,7 @@ impl Gathered {
             return Err(Failure::with_remedy(format!("{shown} is empty"), "run the command that writes it again"));
         }
         if is_plan_or_state(&text) {
-            check_json_size(unwrap_json(&text), Origins::Fixed(&Origin::default()))
+            check_json_size(unwrap_json(&text))
                 .map_err(|error| Failure::with_remedy(format!("cannot read {shown}: {error}"), error.remedy))?;
             let json = serde_json::from_str(unwrap_json(&text)).map_err(|error| {
                 let what = format!("{shown} is a plan or state that is damaged or cut short: {error}");

@@ -7,11 +7,11 @@ use eksplain_iam::text::{self, has_holes, shown};
 use eksplain_iam::{HoleKind, Text, Truth};
 use eksplain_model::Scope;
 use eksplain_source::{Node, Origin, Undecided, Value};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::names::dns_suffix;
 use crate::placeholders::{missing_variable, replace};
-use crate::tree::{map_children, unknown};
+use crate::tree::{map_children, unknown, weight};
 
 /// How deep values and the references between them may nest.
 const MAX_DEPTH: usize = 200;
@@ -28,7 +28,8 @@ pub struct Template<'a> {
     known: RefCell<HashMap<String, Option<Node>>>,
     /// The arguments of each `Fn::If` that could not be decided.
     choices: RefCell<IndexSet<String>>,
-    problems: RefCell<Vec<Undecided>>,
+    /// The first place of each message.
+    problems: RefCell<IndexMap<String, Origin>>,
     depth: Cell<usize>,
     built: Cell<usize>,
     used_url_suffix: Cell<bool>,
@@ -71,7 +72,8 @@ impl<'a> Template<'a> {
     }
 
     pub fn take_problems(&self) -> Vec<Undecided> {
-        self.problems.take()
+        let undecided = |(message, origin)| Undecided::unreadable(message, "correct the template at that place", origin);
+        self.problems.take().into_iter().map(undecided).collect()
     }
 
     pub fn used_url_suffix(&self) -> bool {
@@ -85,7 +87,9 @@ impl<'a> Template<'a> {
             Some((function, argument)) => {
                 let result = self.apply(function, argument, &node.origin);
                 let result = result.unwrap_or_else(|| self.problem(&format!("{function} is malformed"), &node.origin));
-                Node::new(result.value, node.origin.clone())
+                // A reference costs a few bytes to write, and whoever reads the result pays for all that it gives.
+                let refusal = self.exhausted(0, &node.origin).or_else(|| self.exhausted(weight(&result), &node.origin));
+                Node::new(refusal.unwrap_or(result).value, node.origin.clone())
             }
             None if !node.get("Fn::Transform").is_null() => unknown("the processed template", &node.origin),
             None => match &node.value {
@@ -120,10 +124,7 @@ impl<'a> Template<'a> {
     /// Records a fault of the template, and gives the unknown value that stands in.
     pub(super) fn problem(&self, message: &str, origin: &Origin) -> Node {
         let message = shown(message);
-        let mut problems = self.problems.borrow_mut();
-        if problems.iter().all(|problem| problem.message != message) {
-            problems.push(Undecided::unreadable(&message, "correct the template at that place", origin.clone()));
-        }
+        self.problems.borrow_mut().entry(message.clone()).or_insert_with(|| origin.clone());
         unknown(format!("a template in which it is not so that {message}"), origin)
     }
 

@@ -25,7 +25,13 @@ pub fn read_set(object: &Object, parts: &mut Parts<'_>) {
     if has_others || elements.is_empty() {
         read(object, &template, parts);
     }
-    elements.into_iter().for_each(|element| read(object, &placeholders::fill_from(&template, element), parts));
+    for element in elements {
+        let application = parts.repeated(&element.origin, |_| placeholders::fill_from(&template, element));
+        if application.is_unknown() {
+            break;
+        }
+        read(object, &application, parts);
+    }
 }
 
 /// `application` is the object's body, or the template of an ApplicationSet.
@@ -89,7 +95,7 @@ fn layers(release: &Release, settings: &Node, chart_folder: Option<&Path>, parts
             }
         };
         layers.push(match found {
-            Some(path) => load(release, &path, parts),
+            Some(path) => parts.repeated(&file.origin, |parts| load(release, &path, parts)),
             None => unknown(format!("the values file {}", shown(written)), &file.origin),
         });
     }

@@ -84,7 +84,7 @@ fn values<'a>(object: &'a Object, sources: &Sources<'a>, parts: &mut Parts<'_>) 
         let written = written.filter(|node| !node.is_null()).unwrap_or_else(|| unknown(&what, &reference.origin));
         match reference.get("targetPath").text() {
             Some(path) => targeted.push((path, written)),
-            None => layers.push(parts.decoded(&written, &what)),
+            None => layers.push(parts.repeated(&reference.origin, |parts| parts.decoded(&written, &what))),
         }
     }
     layers.push(spec.get("values").clone());

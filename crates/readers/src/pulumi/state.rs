@@ -122,6 +122,9 @@ pub fn recognise_state(path: &str, text: &str, files: &Files) -> Option<Result<S
     let origin = Origin::in_file(files.add_opaque(path));
     let refuse =
         |why: String, needs| Undecided::unreadable(format!("{path} was not read: {why}"), needs, origin.clone());
+    if let Err(error) = parse::check_json_size(json) {
+        return Some(Err(refuse(error.to_string(), error.remedy)));
+    }
     Some(match serde_json::from_str::<File<'_>>(json) {
         Ok(File { deployment: None, checkpoint: None, steps: None, .. }) => return None,
         Ok(File { version: Some(version), .. }) if version > NEWEST_VERSION => Err(refuse(

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{DuplicateKey, Error, Input, MAX_DEPTH, MAX_VALUES, Parsed, check_json_size, insert, is_any_hole, is_number, spells_hole};
+use super::{DuplicateKey, Error, Input, MAX_DEPTH, MAX_VALUES, Parsed, insert, is_any_hole, is_number, spells_hole};
 use crate::{Map, Node, Value, slip_near};
 
 pub(super) fn parse(input: Input<'_>) -> Result<Parsed, Error> {
     if input.text.len() > MAX_VALUES {
-        check_json_size(input.text, input.origins)?;
+        super::size::check(input)?;
     }
     let at = if input.text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     let mut parser = Parser { input, at, duplicates: Vec::new() };

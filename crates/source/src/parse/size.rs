@@ -1,12 +1,16 @@
 //! Holds JSON to the limits before any tree is built of it.
 
 use super::{Error, Input, MAX_DEPTH, MAX_VALUES, Origins};
+use crate::Origin;
 
 /// Refuses JSON that nests too deep or holds too many values. It takes no memory, and says nothing of the syntax.
-pub fn check_json_size(text: &str, origins: Origins<'_>) -> Result<(), Error> {
-    let input = Input { text, origins };
+pub fn check_json_size(text: &str) -> Result<(), Error> {
+    check(Input { text, origins: Origins::Fixed(&Origin::default()) })
+}
+
+pub(super) fn check(input: Input<'_>) -> Result<(), Error> {
     let (mut depth, mut values, mut in_string) = (0_usize, 0, false);
-    let mut bytes = text.bytes().enumerate();
+    let mut bytes = input.text.bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
         match byte {
             b'"' => in_string = !in_string,

@@ -79,8 +79,6 @@ pub struct Sources<'a> {
     manifest: Manifest,
     configs: RefCell<HashMap<String, Rc<Config>>>,
     source_bytes: Cell<usize>,
-    /// Where each line but the first starts, in the files whose lines were asked for.
-    lines: RefCell<HashMap<FileId, Vec<usize>>>,
     /// By source address.
     locked_versions: OnceLock<HashMap<String, String>>,
 }
@@ -97,8 +95,8 @@ impl<'a> Sources<'a> {
             None => loader.text(&root.join(".terraform/modules/modules.json")).ok().as_deref().map(Manifest::parse),
         };
         let manifest = manifest.unwrap_or_default();
-        let (configs, source_bytes, lines, locked_versions) = Default::default();
-        Self { loader, cache, root, plan, manifest, configs, source_bytes, lines, locked_versions }
+        let (configs, source_bytes, locked_versions) = Default::default();
+        Self { loader, cache, root, plan, manifest, configs, source_bytes, locked_versions }
     }
 
     pub fn root_module(&self) -> Result<(Place, Rc<Config>), InputError> {
@@ -187,7 +185,7 @@ impl<'a> Sources<'a> {
 
     fn read(&self, place: &Place, path: &Path, name: &str) -> Result<Loaded, LoadError> {
         if let Some(text) = self.plan.and_then(|plan| plan.file(&place.key, name)) {
-            let file = File { path: self.loader.display(path), text: Some(text.clone()), editable: false };
+            let file = File::new(self.loader.display(path), Some(text.clone()), false);
             return Ok(Loaded { id: self.loader.files().add(file), text: text.clone() });
         }
         if place.is_downloaded { self.loader.read_foreign(path) } else { self.loader.read(path) }
@@ -215,10 +213,7 @@ impl<'a> Sources<'a> {
     /// `main.tf:12`.
     pub fn line_of(&self, span: Span) -> String {
         let file = self.loader.files().get(span.file);
-        let Some(text) = &file.text else { return file.path.clone() };
-        let mut lines = self.lines.borrow_mut();
-        let starts = lines.entry(span.file).or_insert_with(|| text.match_indices('\n').map(|(at, _)| at + 1).collect());
-        format!("{}:{}", file.path, starts.partition_point(|&start| start <= span.start as usize) + 1)
+        file.line(span.start as usize).map_or_else(|| file.path.clone(), |line| format!("{}:{line}", file.path))
     }
 
     pub fn syntax_problem(&self, error: &SyntaxError) -> Undecided {

@@ -5,6 +5,7 @@ use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use eksplain_source::parse::check_json_size;
 use eksplain_source::{Node, Origin, Value, decode};
 
 use crate::language::InputError;
@@ -71,6 +72,9 @@ impl SavedPlan {
                 has_plan = true;
             } else {
                 let text = decode(content).map_err(|error| format!("{name}: {error}"))?;
+                if name == "tfstate" {
+                    check_json_size(&text).map_err(|error| format!("{name}: {error}"))?;
+                }
                 self.members.insert(name, text.into());
             }
         }
