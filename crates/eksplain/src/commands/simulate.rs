@@ -1,11 +1,11 @@
 //! `eksplain simulate`: IAM decisions for self-contained cases.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use eksplain_iam::{Answer, Case, CaseError, Decision, Layer, Miss, Policies, StatementRef, evaluate, nearest_miss};
-use eksplain_source::{Origin, decode, parse, printable, read_limited};
+use eksplain_source::{Origin, decode, parse, printable, read_limited, slip_near};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -92,7 +92,7 @@ pub fn run(args: &Args) -> Outcome {
     for (range, case) in Case::read_all(&text) {
         line += text[counted..range.start].matches('\n').count();
         counted = range.start;
-        let case = case.map_err(|error| refusal(&name, line, &error))?;
+        let case = case.map_err(|error| refusal(&name, line, &text[range.start..], &error))?;
         if let Some(key) = doubled_key(&text[range]) {
             let what = format!("{name}:{line}: the key {key} stands twice in one object, so one of them is lost");
             return Err(Failure::with_remedy(what, "merge the two"));
@@ -121,9 +121,11 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 fn read(path: &Path) -> Result<String, Box<dyn std::error::Error>> {
-    let source: Box<dyn Read> =
-        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    Ok(decode(read_limited(source, 0)?)?)
+    let bytes = match path == Path::new("-") {
+        true => read_limited(io::stdin(), 0),
+        false => read_limited(File::open(path)?, path.metadata()?.len()),
+    };
+    Ok(decode(bytes?)?)
 }
 
 fn doubled_key(case: &str) -> Option<String> {
@@ -131,9 +133,14 @@ fn doubled_key(case: &str) -> Option<String> {
     parsed.duplicates.first().map(|duplicate| duplicate.key.to_string())
 }
 
-fn refusal(name: &str, line: usize, error: &CaseError) -> Failure {
+/// `rest` is the text from the start of the case on.
+fn refusal(name: &str, line: usize, rest: &str, error: &CaseError) -> Failure {
     match error {
-        CaseError::Json(_) => Failure::with_remedy(format!("{name}: {error}"), SHAPE),
+        _ if rest.starts_with('[') => {
+            let remedy = "give one case after another, as `jq -c '.[]'` prints them";
+            Failure::with_remedy(format!("{name}:{line}: this is a list, and not a case"), remedy)
+        }
+        CaseError::Json(_) => Failure::with_remedy(format!("{name}: {error}"), slip_near(rest, 0).unwrap_or(SHAPE)),
         _ => Failure::new(format!("{name}:{line}: {error}")),
     }
 }

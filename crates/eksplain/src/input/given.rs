@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use eksplain_iam::Policy;
 use eksplain_model::catalogue::Catalogue;
 use eksplain_model::{Document, Given, Located};
-use eksplain_source::{Loader, Origin, Span};
+use eksplain_source::{Loader, Origin, Span, slip_near};
 
 use super::Facts;
 use crate::outcome::Failure;
@@ -35,7 +35,8 @@ pub fn catalogue(paths: &[PathBuf], loader: &Loader) -> Result<Catalogue, Failur
         let file = loader.read_foreign(path)?;
         catalogue.add(&file.text).map_err(|error| {
             let span = Span::new(file.id, error.range.clone().unwrap_or_default());
-            Failure::at(loader.files(), span, error, "docs/catalogue.md describes the format")
+            let slip = slip_near(&file.text, span.range().start);
+            Failure::at(loader.files(), span, error, slip.unwrap_or("docs/catalogue.md describes the format"))
         })?;
     }
     Ok(catalogue)

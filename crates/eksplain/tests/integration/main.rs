@@ -8,11 +8,13 @@ mod iam;
 mod idioms;
 mod inputs;
 mod languages;
+mod limits;
 mod manners;
 mod patch;
 mod project;
 mod recursive;
 mod rules;
+mod saved_files;
 
 mod can;
 #[cfg(all(test, unix, feature = "signing"))]

@@ -25,7 +25,7 @@ pub fn expand(template: &Template<'_>) -> Node {
     with(template.root, &["Resources"], Node::map(expanded, resources.origin.clone()))
 }
 
-fn is_loop(id: &str) -> bool {
+pub fn is_loop(id: &str) -> bool {
     id.starts_with("Fn::ForEach::")
 }
 

@@ -44,7 +44,9 @@ pub fn template_in(root: &Node) -> Option<Node> {
         Value::Map(_) => body.clone(),
         _ => root.clone(),
     };
-    let is_typed = |(_, resource): (&str, &Node)| resource.get("Type").text().is_some_and(|name| name.contains("::"));
+    let is_typed = |(id, resource): (&str, &Node)| {
+        loops::is_loop(id) || resource.get("Type").text().is_some_and(|name| name.contains("::"))
+    };
     let is_template =
         !template.get("AWSTemplateFormatVersion").is_null() || template.get("Resources").entries().any(is_typed);
     is_template.then_some(template)

@@ -147,6 +147,7 @@ impl Config<'_, '_> {
         if roles.is_empty() && users.is_empty() && accounts.is_empty() {
             return;
         }
+        roles.extend(self.rows_of_eks().iter().map(|row| Node::from_json(row, &meta.origin)));
         let lists = [("mapRoles", roles), ("mapUsers", users), ("mapAccounts", accounts)];
         let data =
             Node::map(lists.map(|(key, rows)| (key, Node::list(rows, meta.origin.clone()))), meta.origin.clone());

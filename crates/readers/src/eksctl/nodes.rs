@@ -6,6 +6,7 @@ use eksplain_model::{
     NodeGroupKind, Volume,
 };
 use eksplain_source::Node;
+use serde_json::Value as Json;
 
 use super::Config;
 use super::roles::{NODE, service_trust};
@@ -93,7 +94,7 @@ impl Config<'_, '_> {
 
     /// eksctl gives a self-managed group an access entry where the cluster takes them, unless the role has one.
     fn admit_nodes(&mut self, meta: &Meta, role: &Located) {
-        if self.cluster.auth_mode.as_ref().is_some_and(|mode| mode.value == AuthMode::ConfigMap) {
+        if self.uses_only_aws_auth() {
             return self.map_nodes(role);
         }
         let cluster = self.reference();
@@ -111,13 +112,20 @@ impl Config<'_, '_> {
         }
     }
 
-    /// As eksctl does, without the role's path.
     pub(super) fn map_nodes(&mut self, role: &Located) {
-        let arn = role.split_once('/').map_or_else(
-            || role.as_str().to_owned(),
-            |(start, _)| [start, "/", eksplain_model::last_segment(role)].concat(),
-        );
-        self.mapped.push(node_row(&arn));
+        self.mapped.push(row_without_path(role));
+    }
+
+    /// The rows that EKS writes for managed groups. eksctl adds to aws-auth and never replaces it, so they stay.
+    pub(super) fn rows_of_eks(&self) -> Vec<Json> {
+        let cluster = self.reference();
+        let groups = self.parts.stack.node_groups.iter().filter(|group| group.cluster == cluster);
+        let roles = groups.filter_map(|group| group.role.as_ref()).filter(|_| self.uses_only_aws_auth());
+        roles.map(row_without_path).collect()
+    }
+
+    fn uses_only_aws_auth(&self) -> bool {
+        self.cluster.auth_mode.as_ref().is_some_and(|mode| mode.value == AuthMode::ConfigMap)
     }
 
     pub(super) fn fargate_profiles(&mut self) {
@@ -135,5 +143,12 @@ impl Config<'_, '_> {
             };
             self.parts.stack.fargate_profiles.push(profile);
         }
+    }
+}
+
+fn row_without_path(role: &Located) -> Json {
+    match role.split_once('/') {
+        Some((start, _)) => node_row(&[start, "/", eksplain_model::last_segment(role)].concat()),
+        None => node_row(role),
     }
 }

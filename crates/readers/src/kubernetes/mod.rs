@@ -32,6 +32,10 @@ const SPELLINGS: [(&str, &[&str]); 8] = [
     ("karpenter.sh/", &["NodePool", "Provisioner"]),
     ("storage.k8s.io/", &["StorageClass"]),
 ];
+/// In bytes. Anything longer is no slip for one of those.
+const LONGEST_KIND: usize = 64;
+/// How far above ASCII its full-width forms lie.
+const FULL_WIDTH_SHIFT: u32 = 0xFEE0;
 
 pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
     let overlays = kustomize::Overlays::new(inputs);
@@ -126,11 +130,16 @@ fn kind(body: &Node) -> &str {
     body.get("kind").text().unwrap_or_default()
 }
 
-/// The right spelling of a kind that is written in the wrong case, which no rule would look at.
+/// The right spelling of a kind that has the wrong case, width or one wrong letter, and which no rule would look at.
 fn meant_kind(body: &Node) -> Option<&'static str> {
     let (version, written) = (body.get("apiVersion").text()?, kind(body));
     let (_, kinds) = SPELLINGS.iter().find(|(start, _)| version.starts_with(start))?;
-    kinds.iter().copied().find(|kind| *kind != written && kind.eq_ignore_ascii_case(written))
+    if kinds.contains(&written) || written.len() > LONGEST_KIND {
+        return None;
+    }
+    let narrow = |c: char| char::from_u32(u32::from(c).wrapping_sub(FULL_WIDTH_SHIFT)).filter(char::is_ascii_graphic);
+    let plain: String = written.chars().map(|c| narrow(c).unwrap_or(c).to_ascii_lowercase()).collect();
+    kinds.iter().copied().find(|kind| strsim::osa_distance(&kind.to_ascii_lowercase(), &plain) <= 1)
 }
 
 fn group(object: &Object) -> &str {

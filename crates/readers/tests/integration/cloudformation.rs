@@ -162,3 +162,27 @@ fn a_template_that_was_not_read_may_add_to_the_roles_of_another() {
     let stack = several(&[("role.yaml", role), ("policy.yaml", "AWSTemplateFormatVersion: a: b")], &[]).stack;
     assert_eq!(stack.roles[0].meta.open.as_deref(), Some("a readable policy.yaml"));
 }
+
+#[test]
+fn references_cannot_repeat_a_large_value_without_end() {
+    let (long, uses) = ("x".repeat(1 << 20), "!FindInMap [M, a, b],".repeat(100));
+    let queue = format!("{{Type: 'AWS::SQS::Queue', Properties: {{Tags: [{uses}]}}}}");
+    let read = one(&format!("Mappings: {{M: {{a: {{b: {long}}}}}}}\nResources: {{Q: {queue}}}"));
+    assert_eq!(read.undecided(), ["the template's functions build more than 64 MiB of text"]);
+}
+
+#[test]
+fn a_cdk_patch_puts_in_doubt_only_what_it_may_change() {
+    let patched = |change: &str| {
+        let custom = |kind, properties| json!({"Type": format!("Custom::AWSCDK-EKS-{kind}"), "Properties": properties});
+        let account = |name| json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name}});
+        let manifest = json!({"ClusterName": "c", "Manifest": json!([account("a"), account("b")]).to_string()});
+        let patch = json!({"ClusterName": "c", "ResourceName": "serviceaccount/a", "ApplyPatchJson": change});
+        let resources = json!({"M": custom("KubernetesResource", manifest), "P": custom("KubernetesPatch", patch)});
+        let stack = one(&json!({"Resources": resources}).to_string()).stack;
+        let doubted: Vec<_> = stack.objects.iter().map(|object| object.meta.uncertain.is_some()).collect();
+        (stack.undecided.len(), doubted)
+    };
+    assert_eq!(patched(r#"{"metadata": {"annotations": {"eks.amazonaws.com/role-arn": "r"}}}"#), (1, vec![true, false]));
+    assert_eq!(patched(r#"{"metadata": {"labels": {"team": "shop"}}}"#), (0, vec![false, false]));
+}

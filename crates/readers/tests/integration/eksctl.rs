@@ -49,3 +49,16 @@ fn with_oidc_the_cni_policy_moves_from_the_nodes_to_its_own_role() {
     assert!(has_policy(read.stack.addons[0].role.as_ref().unwrap()));
     assert!(!has_policy(read.stack.node_groups[0].role.as_ref().unwrap()));
 }
+
+#[test]
+fn identity_mappings_keep_their_lines_and_the_rows_of_managed_nodes() {
+    let read = one(&format!(
+        "{HEAD}accessConfig: {{authenticationMode: CONFIG_MAP}}
+managedNodeGroups: [{{name: a, iam: {{instanceRoleARN: 'arn:aws-cn:iam::111122223333:role/team/node'}}}}]
+iamIdentityMappings:
+- arn: arn:aws-cn:iam::111122223333:role/admin"
+    ));
+    let rows = read.stack.objects[0].body.at("data.mapRoles");
+    assert_eq!(read.underlined(&rows.at("0.rolearn").origin), "arn: arn:aws-cn:iam::111122223333:role/admin");
+    assert_eq!(text(rows.at("1.rolearn")), "arn:aws-cn:iam::111122223333:role/node");
+}

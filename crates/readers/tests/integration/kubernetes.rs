@@ -119,3 +119,36 @@ fn an_object_without_a_kind_is_undecided() {
     let read = one(&format!("{ACCOUNT}\n---\napiVersion: v1\nmetadata: {{name: a}}"));
     assert_eq!(read.undecided(), ["an object has no apiVersion or no kind"]);
 }
+
+#[test]
+fn a_misspelt_kind_is_undecided() {
+    let with_kind = |kind| one(&ACCOUNT.replace("ServiceAccount", kind)).stack.undecided;
+    for kind in ["serviceaccount", "ServiceAcount", "ServiceAccounts", "ServiceAccount.", "ＳｅｒｖｉｃｅAccount"] {
+        assert_eq!(with_kind(kind)[0].needs, "write it as ServiceAccount", "{kind}");
+    }
+    assert!(["Service", "ConfigMapList", "Node"].into_iter().all(|kind| with_kind(kind).is_empty()));
+}
+
+#[test]
+fn objects_joined_without_a_separator_are_undecided() {
+    let read = one(&format!("{ACCOUNT}\n{ACCOUNT}"));
+    assert_eq!(read.stack.undecided[0].needs, "put a line of --- between the objects");
+}
+
+#[test]
+fn each_row_of_aws_auth_has_its_own_line() {
+    let head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: aws-auth}\ndata:\n";
+    let read = one(&format!("{head}  mapRoles: |\n    - rolearn: first\n    - rolearn: second\n"));
+    assert_eq!(read.underlined(&read.stack.objects[0].body.at("data.mapRoles.1.rolearn").origin), "rolearn: second");
+}
+
+#[test]
+fn a_set_cannot_repeat_its_template_without_end() {
+    let (elements, long) = ("{a: b},".repeat(200), "x".repeat(1 << 20));
+    let read = one(&format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nspec:
+  generators: [{{list: {{elements: [{elements}]}}}}]
+  template: {{metadata: {{annotations: {{a: {long}}}}}}}"
+    ));
+    assert_eq!(read.undecided(), ["releases repeat more than 128 MiB of values, so the rest were not read"]);
+}

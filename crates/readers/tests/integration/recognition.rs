@@ -43,3 +43,15 @@ fn a_broken_file_of_a_known_kind_is_undecided_at_its_place() {
     assert!(read.stack.undecided[0].unread);
     assert!(read.undecided()[0].contains("line 3"), "{:?}", read.undecided());
 }
+
+#[test]
+fn braces_in_a_comment_do_not_hide_a_syntax_error() {
+    let read = one("# was {{ .Values.name }}\napiVersion: v1\nkind: Pod\nmetadata: a: b\n");
+    assert!(read.undecided()[0].contains("line 4"), "{:?}", read.undecided());
+}
+
+#[test]
+fn a_template_of_nothing_but_loops_is_one() {
+    let text = "Resources:\n  Fn::ForEach::Queues: [Name, [a], {'Queue${Name}': {Type: 'AWS::SQS::Queue'}}]";
+    assert_eq!(kind("file", text), Ok(Kind::CloudFormation));
+}

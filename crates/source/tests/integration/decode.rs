@@ -26,3 +26,27 @@ fn the_lines_around_captured_json_are_dropped() {
     assert_eq!(unwrap_json(&format!("{json}\n::debug::stdout: {json}")), json);
     assert_eq!(unwrap_json("a: 1\n"), "a: 1\n");
 }
+
+#[test]
+fn time_stamps_colours_and_log_records_around_json_are_dropped() {
+    let json = "{\"format_version\":\"1.2\"}";
+    for wrapped in [
+        format!("2026-01-05T10:00:00.1234567Z [command]terraform show\n2026-01-05T10:00:01.1234567Z {json}\n"),
+        format!("\u{1b}[0m\u{1b}[1mInitializing...\u{1b}[0m\n\u{1b}[0m{json}\n"),
+        format!("{{\"level\":\"info\",\"msg\":\"running\"}}\n{json}\n{{\"level\":\"info\"}}\n"),
+    ] {
+        assert_eq!(unwrap_json(&wrapped), json, "{wrapped}");
+    }
+}
+
+#[test]
+fn nothing_that_may_be_a_document_is_dropped() {
+    for text in ["apiVersion: v1\ndata: |\n  {\"a\": 1}", "{\"a\": 1}\n{\"b\": 2}", "{\"a\": 1}\n---\nkind: Pod"] {
+        assert_eq!(unwrap_json(text), text);
+    }
+}
+
+#[test]
+fn lone_carriage_returns_end_lines() {
+    assert_eq!(decode(b"# note\ra: 1\r".to_vec()).unwrap(), "# note\na: 1\n");
+}

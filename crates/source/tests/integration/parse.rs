@@ -125,3 +125,38 @@ fn json_objects_between_document_marks_are_yaml() {
     let parsed = parse::json_or_yaml("{\"a\": 1}\n---\n{\"b\": 2}\n", Origins::Fixed(&Origin::default())).unwrap();
     assert_eq!(parsed.documents[1].to_json(), json!({"b": 2}));
 }
+
+#[test]
+fn the_remedy_names_what_copying_and_merging_left() {
+    for (text, remedy) in [
+        ("```yaml\na: 1\n```", "Markdown fence"),
+        ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> main", "merge conflict"),
+        ("a:\u{a0}1\nb: 2", "no-break spaces"),
+        ("a:\n\tb: 1", "indent with spaces"),
+    ] {
+        assert!(yaml(text).unwrap_err().remedy.contains(remedy), "{text}");
+    }
+    assert_eq!(json("{\u{201c}a\u{201d}: 1}").unwrap_err().remedy, "use straight double quotes");
+}
+
+#[test]
+fn a_small_text_cannot_stand_for_a_large_one() {
+    let nine = |alias: &str| format!("[{}]", format!("*{alias},").repeat(9));
+    let text = format!("a: &a x\nb: &b {}\nc: &c {}\nd: &d {}\ne: {}", nine("a"), nine("b"), nine("c"), nine("d"));
+    assert!(yaml(&text).unwrap_err().message.contains("250 times the size"));
+}
+
+#[test]
+fn json_is_measured_before_it_is_built() {
+    let error = json(&format!("[{}1]", "1,".repeat(parse::MAX_VALUES))).unwrap_err();
+    assert!(error.message.contains("more than 10000000 values"), "{error}");
+    assert!(parse::check_json_size(&"[".repeat(129)).is_err());
+    assert!(parse::check_json_size(&format!("[\"\\\"{}\"]", "[".repeat(129))).is_ok());
+}
+
+#[test]
+fn a_line_feed_belongs_to_the_line_that_it_ends() {
+    let files = Files::default();
+    let file = files.get(files.add_text("input", "a\n\nb"));
+    assert_eq!([0, 1, 2, 3, 4].map(|offset| file.line(offset).unwrap()), [1, 1, 2, 3, 3]);
+}

@@ -48,7 +48,7 @@ impl SavedPlan {
     }
 
     fn unpack(&mut self, bytes: &[u8]) -> Result<(), String> {
-        let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| error.to_string())?;
+        let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|_| "it is damaged or cut short")?;
         if zip.len() > PLAN_MEMBERS {
             return Err(format!("it has more than {PLAN_MEMBERS} members"));
         }

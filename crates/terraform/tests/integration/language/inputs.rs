@@ -106,6 +106,7 @@ fn a_damaged_plan_is_refused() {
     for (bytes, reason) in [
         (SAVED_PLANS[0][..500].to_vec(), "as a saved plan"),
         (zip_of("other", b""), "no tfplan"),
+        (zip_of("tfstate", &[b'['; 200]), "nest more than 128 deep"),
         (zip_of("tfplan", b"\x12\x7f"), "damaged"),
         (claiming(1 << 31), "more than 512 MiB"),
         (claiming(10), "tfstate"),

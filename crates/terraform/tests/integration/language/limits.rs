@@ -83,6 +83,21 @@ fn work_is_bounded() {
 }
 
 #[test]
+fn source_is_bounded_before_it_is_parsed() {
+    let comment = |mebibytes: usize| "#".repeat(mebibytes << 20);
+    refused(&Stack::of(&comment(17)), "larger than 16 MiB");
+    refused(&Stack::new(&[("main.tf", ""), ("terraform.tfvars", &comment(17))]), "larger than 16 MiB");
+    let large = comment(15);
+    let files = ["a.tf", "b.tf", "c.tf", "d.tf", "e.tf"].map(|name| (name, large.as_str()));
+    refused(&Stack::new(&files), "more than 64 MiB");
+}
+
+#[test]
+fn a_pattern_cannot_match_without_end() {
+    refused(&output(r#"regexall(" ", format("%100000s", ""))"#), "a pattern matches more than");
+}
+
+#[test]
 fn modules_cannot_call_themselves_or_nest_without_end() {
     refused(&Stack::of(r#"module "again" { source = "./" }"#), "it calls itself");
     let names: Vec<String> = (0..40).map(|depth| format!("{}main.tf", "m/".repeat(depth))).collect();
