@@ -75,7 +75,7 @@ fn simulate_refuses_a_bad_case_by_line() {
     second("\"Effect\"", "\"Effect\":\"Deny\",\"Effect\"").refused(&["standard input:2", "Effect stands twice"]);
     second("role/a", "group/a").refused(&["request.principal"]);
     simulate(" \n").refused(&["holds no case"]);
-    simulate(&format!("{{\"id\":{}", "[".repeat(10_000))).refused(&["recursion limit"]);
+    simulate(&format!("{{\"id\":{}", "[".repeat(10_000))).refused(&["nest more than 128 deep"]);
 }
 
 #[test]

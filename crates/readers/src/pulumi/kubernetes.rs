@@ -57,5 +57,5 @@ fn mapped_roles(resource: &Resource<'_>) -> Option<Node> {
     let sources = recorded.dependencies.get("data")?.iter().flatten().filter_map(|urn| program.find(urn));
     let row = |role| node_row(&program.names(role).arn());
     let rows: Vec<_> = sources.filter(|source| source.kind == ROLE).map(row).collect();
-    (!rows.is_empty()).then(|| Node::string(Json::from(rows).to_string(), resource.meta.origin.clone()))
+    (!rows.is_empty()).then(|| Node::from_json(&Json::from(rows), &resource.meta.origin))
 }
