@@ -136,10 +136,17 @@ pub fn equal(left: &str, right: &str) -> Truth {
     if left == right {
         return Truth::Yes;
     }
-    if left.is_ascii() && right.is_ascii() {
+    if (left.is_ascii() && right.is_ascii()) || (is_generated(left) && is_generated(right)) {
         return Truth::No;
     }
     crate::glob::equal_with_holes(left, right)
+}
+
+/// Whether the string is nothing but one generated id, as the names of many roles are.
+fn is_generated(spelling: &str) -> bool {
+    let mut codes = spelling.strip_suffix(CLOSE).unwrap_or_default().chars().map(u32::from);
+    codes.next() == Some(FIRST_OPEN + HoleKind::Generated as u32)
+        && codes.all(|code| (FIRST_BYTE..FIRST_OPEN).contains(&code))
 }
 
 impl Text {

@@ -20,10 +20,18 @@ pub fn same_thing(left: &str, right: &str) -> bool {
         left == right || (text::has_holes(left) != text::has_holes(right) && (locates(left) || locates(right)))
     };
     left == right
-        || (last_segment(left) == last_segment(right)
+        || (ends_alike(left, right)
             && left.splitn(6, ':').count() == 6
             && right.splitn(6, ':').count() == 6
             && left.splitn(6, ':').zip(right.splitn(6, ':')).all(fits))
+}
+
+/// Whether the last segments are equal. Searches ask this of every part, so it stops at the first byte that differs.
+fn ends_alike(left: &str, right: &str) -> bool {
+    fn backwards(reference: &str) -> impl Iterator<Item = u8> {
+        reference.bytes().rev().take_while(|byte| !matches!(byte, b'/' | b':'))
+    }
+    backwards(left).eq(backwards(right))
 }
 
 /// The first of the parts that fit best: what is wholly in view goes before what is only referred to.

@@ -1,5 +1,7 @@
 //! kubeconfig files, and the kubeconfig that a Pulumi provider is given.
 
+use std::collections::HashMap;
+
 use eksplain_iam::Text;
 use eksplain_model::{Client, ClientKind, ClusterRef, Exec, Host, Located, Meta, Token, TokenKind, Tool};
 use eksplain_source::Node;
@@ -10,14 +12,18 @@ use crate::tree::{either, is_on, map_children, text, unknown, with};
 
 const SIGNED_FOR_EKS: &str = "signed for EKS";
 
+/// A kubeconfig's lists, by name. Of two entries with one name the first counts.
+struct Entries<'a>(HashMap<(&'a str, Option<&'a str>), &'a Node>);
+
 /// Adds a client for each context that leads to EKS.
 pub fn read(config: &Node, parts: &mut Parts<'_>) {
     let config = parts.secrets.redact(&mark_tokens(config));
+    let entries = Entries::of(&config);
     for context in config.get("contexts").items() {
         let name = context.get("name");
         let meta = parts.meta(Tool::Kubernetes, &name.origin.or(&context.origin));
         let mut client = blank(meta, ClientKind::Kubeconfig, format!("context {}", name.text().unwrap_or_default()));
-        configure(&mut client, &config, context, parts);
+        configure(&mut client, &entries, context, parts);
         if leads_to_eks(&client) {
             parts.stack.clients.push(client);
         }
@@ -44,14 +50,22 @@ pub fn blank(meta: Meta, kind: ClientKind, name: String) -> Client {
 /// Sets a client up from the named context, or else the current one.
 pub fn configure_from(client: &mut Client, config: &Node, context: &Node, parts: &mut Parts<'_>) {
     let config = parts.secrets.redact(&mark_tokens(config));
-    match named(&config, "contexts", either(context, config.get("current-context"))) {
-        Some(context) => configure(client, &config, context, parts),
+    let entries = Entries::of(&config);
+    match entries.named("contexts", either(context, config.get("current-context"))) {
+        Some(context) => configure(client, &entries, context, parts),
         None => client.unseen = Some(format!("the kubeconfig context that {} uses", client.name)),
     }
 }
 
-fn named<'a>(config: &'a Node, list: &str, name: &Node) -> Option<&'a Node> {
-    config.get(list).items().iter().find(|item| item.get("name").text() == name.text())
+impl<'a> Entries<'a> {
+    fn of(config: &'a Node) -> Self {
+        let of_list = |list| config.get(list).items().iter().rev().map(move |it| ((list, it.get("name").text()), it));
+        Self(["contexts", "clusters", "users"].into_iter().flat_map(of_list).collect())
+    }
+
+    fn named(&self, list: &'a str, name: &'a Node) -> Option<&'a Node> {
+        self.0.get(&(list, name.text())).copied()
+    }
 }
 
 /// Notes which tokens are EKS's, which is all that is kept of them.
@@ -63,11 +77,11 @@ fn mark_tokens(config: &Node) -> Node {
     with(config, &["users"], map_children(config.get("users"), mark))
 }
 
-fn configure(client: &mut Client, config: &Node, context: &Node, parts: &mut Parts<'_>) {
+fn configure(client: &mut Client, entries: &Entries<'_>, context: &Node, parts: &mut Parts<'_>) {
     let cluster_name = context.at("context.cluster");
-    let server = named(config, "clusters", cluster_name).and_then(|cluster| text(cluster.at("cluster.server")));
+    let server = entries.named("clusters", cluster_name).and_then(|cluster| text(cluster.at("cluster.server")));
     client.cluster = ClusterRef { name: text(cluster_name).filter(|name| name.starts_with("arn:")), endpoint: server };
-    let Some(entry) = named(config, "users", context.at("context.user")) else {
+    let Some(entry) = entries.named("users", context.at("context.user")) else {
         client.unseen = Some(format!("the kubeconfig file that defines the user of {}", client.name));
         return;
     };

@@ -149,6 +149,6 @@ fn unknown_rows_of_aws_auth_are_the_nodes_unless_the_cluster_maps_more() {
         resources.push(role("node"));
         one(&preview(&resources, json!({}), 0)).stack.objects[0].body.at("data.mapRoles").clone()
     };
-    assert!(rows(json!({"version": "1.31"})).text().unwrap().contains(":role/node\""));
+    assert!(rows(json!({"version": "1.31"})).at("0.rolearn").text().unwrap().ends_with(":role/node"));
     assert!(rows(json!({"roleMappings": UNKNOWN})).is_unknown() && rows(Json::Null).is_unknown());
 }

@@ -21,6 +21,8 @@ use site::Site;
 
 /// The most candidates for one remedy.
 const MAX_PATCHES: usize = 48;
+/// Placing a remedy in the source takes a search of all of it. Those after this many get code that refers to nothing.
+const MAX_PLACED: usize = 100;
 
 #[derive(Clone, Debug, Default)]
 pub struct Translation {
@@ -38,7 +40,7 @@ struct Draft {
 
 pub fn translate(root: Root, remedies: &[&Remedy], translations: &mut [Translation]) {
     let sites = Site::all(root);
-    for (remedy, translation) in remedies.iter().zip(translations) {
+    for (remedy, translation) in remedies.iter().zip(translations).take(MAX_PLACED) {
         if remedy.tool != Tool::Terraform || !translation.patches.is_empty() {
             continue;
         }

@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use eksplain_iam::Text;
 use eksplain_model::Scope;
@@ -53,18 +54,38 @@ pub struct Site<'a> {
     labels: RefCell<HashSet<String>>,
 }
 
+/// Sorted, so that each of many modules finds its own without reading all. The number is the place in the first order.
+struct ByAddress<T>(Vec<(Arc<str>, usize, T)>);
+
+impl<T: Copy> ByAddress<T> {
+    fn new(items: Vec<T>, address: impl Fn(&T) -> Arc<str>) -> Self {
+        let mut sorted: Vec<_> = items.into_iter().enumerate().map(|(at, item)| (address(&item), at, item)).collect();
+        sorted.sort_by(|left, right| left.0.cmp(&right.0));
+        Self(sorted)
+    }
+
+    /// Those whose address is the prefix and at most so many steps, in the first order.
+    fn below(&self, prefix: &str, most_steps: usize) -> Vec<T> {
+        let from = &self.0[self.0.partition_point(|(address, ..)| **address < *prefix)..];
+        let inside = from.iter().map_while(|(address, at, item)| Some((address.strip_prefix(prefix)?, at, item)));
+        let mut near: Vec<_> = inside.filter(|(rest, ..)| steps(rest).len() <= most_steps).collect();
+        near.sort_by_key(|&(_, at, _)| at);
+        near.into_iter().map(|(.., item)| *item).collect()
+    }
+}
+
 impl<'a> Site<'a> {
     /// The root first.
     pub fn all(root: Root<'a>) -> Vec<Self> {
         let (resources, calls) = (root.resources(|_| true), root.evaluator.module_calls());
+        let resources = ByAddress::new(resources, |resource| resource.address());
+        let children = ByAddress::new(calls.clone(), |call| call.address());
         let site = |call: Option<ModuleCall<'a>>| {
             let prefix = call.map(|call| format!("{}.", call.address())).unwrap_or_default();
-            let is_here =
-                |address: &str, most| address.strip_prefix(&prefix).is_some_and(|rest| steps(rest).len() <= most);
             Self {
                 root: Some(root),
-                resources: resources.iter().copied().filter(|resource| is_here(&resource.address(), 3)).collect(),
-                children: calls.iter().copied().filter(|child| is_here(&child.address(), 2)).collect(),
+                resources: resources.below(&prefix, 3),
+                children: children.below(&prefix, 2),
                 call,
                 prefix,
                 ..Self::default()
