@@ -45,10 +45,31 @@ pub fn account(account: &Text) -> String {
 /// Spells the commonest holes briefly, for prose: a `name_prefix` ends in `*`, a variable is `<var.name>`, and what was
 /// computed from a missing fact goes by that fact's name.
 pub fn brief(shown: &str) -> String {
-    let replaced = |text: &str, start: &str, end: char, with: &str| {
-        let mut parts = text.split(start);
-        let first = parts.next().unwrap_or_default().to_owned();
-        parts.fold(first, |text, part| text + with + part.split_once(end).map_or(part, |(_, rest)| rest))
-    };
-    replaced(&replaced(shown, " (through ", ')', ""), "<the suffix of ", '>', "*").replace("<the value of ", "<")
+    let without_steps = replaced(shown, " (through ", ['(', ')'], "");
+    replaced(&without_steps, "<the suffix of ", ['<', '>'], "*").replace("<the value of ", "<")
+}
+
+/// Replaces each stretch from `start`, which opens a bracket, to where that closes. A hole's name may hold other holes.
+fn replaced(text: &str, start: &str, [open, close]: [char; 2], with: &str) -> String {
+    let (mut done, mut rest) = (String::new(), text);
+    while let Some((before, inside)) = rest.split_once(start) {
+        let mut depth = 1;
+        let end = inside.find(|c| {
+            depth += i32::from(c == open) - i32::from(c == close);
+            depth == 0
+        });
+        done.extend([before, with]);
+        rest = end.and_then(|end| inside.get(end + 1..)).unwrap_or(inside);
+    }
+    done + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::brief;
+
+    #[test]
+    fn a_suffix_is_one_star_whatever_its_address_holds() {
+        assert_eq!(brief(r#"role a-<the suffix of module.b["<the value of var.c>"].d> joins"#), "role a-* joins");
+    }
 }

@@ -540,3 +540,29 @@ fn a_variable_that_is_the_region_can_only_be_a_region() {
     project.replace("base/main.tf", "*:*:key/*", "${var.where}:*:secret:*");
     assert_says(&project.check("base", 0), "verified", "its one call is allowed");
 }
+
+#[test]
+fn a_download_that_lacks_a_variable_of_its_call_is_not_judged() {
+    let project = stack(&[CLIENT]);
+    project.copy(&fixtures().join("modules/cluster"), Path::new("base/.terraform/modules/cluster"));
+    let listed = json!({ "Modules": [{ "Key": "cluster", "Dir": ".terraform/modules/cluster" }] });
+    project.write("base/.terraform/modules/modules.json", listed.to_string());
+    project.replace(
+        "base/main.tf",
+        r#"{ source = "../modules/cluster" }"#,
+        "{\nsource = \"shop/cluster/aws\"\nadmits_creator = false\n}",
+    );
+    assert_eq!(rules(&project.check("base", 1)), ["principal-not-mapped"]);
+
+    project.replace("base/main.tf", "admits_creator = false", "admits_creator = false\nadmins = []");
+    assert_says(&project.check("base", 3), "undecided", "has no variable `admins`");
+}
+
+#[test]
+fn a_role_that_trusts_an_empty_list_of_accounts_has_no_wildcard() {
+    let project = stack(&[&role("spare", "ops:*", &allowing(&DNS_CALLS, r#""*""#))]);
+    assert_eq!(rules(&project.check("base", 1)), ["irsa-trust-malformed"]);
+
+    project.replace("base/main.tf", r#""system:serviceaccount:ops:*""#, "[]");
+    assert!(faults(&project.check("base", 0)).is_empty());
+}

@@ -144,7 +144,7 @@ pub fn flaw_in(trust: &Sheet, index: usize) -> Option<Flaw> {
             return flaw(Some(condition), why, &format!("write the key as the issuer's host and path, without `https://` or the ARN in front, then `:{name}`"));
         }
         let is_exact = condition.operator_name.ends_with("StringEquals");
-        (is_exact && condition.values.iter().all(|value| glob::has_wildcards(value.text())))
+        (is_exact && !condition.values.is_empty() && condition.values.iter().all(|value| glob::has_wildcards(value.text())))
             .then(|| flaw(Some(condition), "under StringEquals a `*` is no wildcard".to_owned(), "use StringLike for this condition"))?
     })
 }

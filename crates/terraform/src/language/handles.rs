@@ -6,7 +6,7 @@ use std::sync::Arc;
 use eksplain_iam::{Hole, text};
 use eksplain_source::{Node, Origin, Span};
 
-use super::eval::{Module, ProviderConfig, Resource, argument_names, instance_ids};
+use super::eval::{META_ARGUMENTS, Module, ProviderConfig, Resource, argument_names, instance_ids};
 use super::limits::ITEM_BYTES;
 use super::syntax::{Block, Expr};
 use super::value::Value;
@@ -301,8 +301,11 @@ impl ModuleCall<'_> {
 
     /// The variables that the call sets.
     pub fn arg_names(self) -> Vec<Arc<str>> {
-        const RESERVED: [&str; 6] = ["source", "version", "count", "for_each", "providers", "depends_on"];
-        self.module().caller.as_ref().map(|caller| argument_names(&caller.block.body, &RESERVED)).unwrap_or_default()
+        self.module()
+            .caller
+            .as_ref()
+            .map(|caller| argument_names(&caller.block.body, &META_ARGUMENTS))
+            .unwrap_or_default()
     }
 
     /// An argument as written, also when the module is missing.

@@ -30,7 +30,7 @@ use super::value::{Data, Outcome, Str, Value, holes};
 use super::{Configuration, InputError, Options, ParseCache, Providers};
 pub use blocks::{UNCERTAIN, argument_names};
 pub use iteration::{elements, instance_ids};
-pub use modules::Module;
+pub use modules::{META_ARGUMENTS, Module};
 pub use operators::join;
 pub use providers::ProviderConfig;
 pub use resources::Resource;

@@ -13,6 +13,9 @@ use crate::language::load::{Config, Missing, Place};
 use crate::language::syntax::{Block, Name};
 use crate::language::value::{Lazy, MapKind, Rest, Str, Value, holes};
 
+/// The arguments of a call that set no variable.
+pub const META_ARGUMENTS: [&str; 6] = ["source", "version", "count", "for_each", "providers", "depends_on"];
+
 /// One instance of a module.
 pub struct Module {
     pub id: usize,
@@ -145,7 +148,14 @@ impl Evaluator<'_> {
         let (source, version) = (setting("source").unwrap_or_default(), setting("version"));
         let call = parent.scope().place(block.header);
         let place = self.locate(parent, name, &source, version.as_deref());
-        let found = match place.and_then(|place| self.sources.config(&place).map(|config| (place, config))) {
+        let read = |place: Place| {
+            let config = self.sources.config(&place)?;
+            if place.is_downloaded {
+                takes_arguments(&config, block)?;
+            }
+            Ok((place, config))
+        };
+        let found = match place.and_then(read) {
             Ok((place, config)) => {
                 for mut problem in config.problems.iter().cloned() {
                     problem.origin.span = call.filter(|_| place.is_downloaded).or(problem.origin.span);
@@ -194,5 +204,17 @@ impl Evaluator<'_> {
             module.config.outputs.keys().filter_map(|name| Some((name.clone(), self.module_output(module, name)?)));
         let rest = (!module.is_read()).then(|| Rest::open(holes::named(format!("the output of {}", module.address))));
         Value::map(MapKind::Object, outputs.collect(), rest)
+    }
+}
+
+/// A call that was written for another version would get this one's defaults, and findings about code that never runs.
+fn takes_arguments(config: &Config, call: &Block) -> Result<(), Missing> {
+    let mut names = call.body.attributes.iter().map(|argument| &argument.name);
+    match names.find(|name| !META_ARGUMENTS.contains(&&***name) && !config.variables.contains_key(*name)) {
+        Some(name) if config.problems.is_empty() => Err(Missing {
+            reason: format!("the version that is downloaded has no variable `{name}`, so Terraform refuses the call"),
+            remedy: "pin the version that the call was written for, or update the call",
+        }),
+        _ => Ok(()),
     }
 }
