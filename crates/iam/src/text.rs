@@ -136,13 +136,15 @@ pub fn equal(left: &str, right: &str) -> Truth {
     if left == right {
         return Truth::Yes;
     }
-    if (left.is_ascii() && right.is_ascii()) || (is_generated(left) && is_generated(right)) {
+    // A search for a role asks this of its generated name and of every other name and ARN.
+    let excludes = |id, other: &str| (other.starts_with("arn:") || is_generated(other)) && is_generated(id);
+    if (left.is_ascii() && right.is_ascii()) || excludes(left, right) || excludes(right, left) {
         return Truth::No;
     }
     crate::glob::equal_with_holes(left, right)
 }
 
-/// Whether the string is nothing but one generated id, as the names of many roles are.
+/// Whether the string is nothing but one generated id.
 fn is_generated(spelling: &str) -> bool {
     let mut codes = spelling.strip_suffix(CLOSE).unwrap_or_default().chars().map(u32::from);
     codes.next() == Some(FIRST_OPEN + HoleKind::Generated as u32)

@@ -1,5 +1,7 @@
 //! Functions on lists and sets, and conversions.
 
+use std::collections::HashSet;
+
 use eksplain_iam::text::has_holes;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -307,12 +309,31 @@ fn matchkeys(call: &Call) -> Answer {
     if values.items.len() != keys.items.len() {
         return invalid("there must be as many keys as values");
     }
-    decided(call.evaluator.spend(keys.items.len() * wanted.items.len() / 4).then_some(()))?;
+    let plain = prepare_search(call, &keys.items, &wanted)?;
     let mut kept = Vec::new();
     for (value, key) in values.items.iter().zip(&keys.items) {
-        kept.extend(decided(holds(&wanted, key))?.then(|| value.clone()));
+        kept.extend(decided(looked_up(&plain, key).or_else(|| holds(&wanted, key)))?.then(|| value.clone()));
     }
     Ok(strings(kept))
+}
+
+/// Pays for seeking each of these items in a list. Where both hold only known strings, it gives a set to look them up in.
+fn prepare_search<'v>(call: &Call, items: &[Value], list: &'v List) -> Answer<Option<HashSet<&'v str>>> {
+    let is_plain = items.iter().all(|item| known_string(item).is_some());
+    let plain = list.items.iter().map(known_string).collect::<Option<HashSet<_>>>().filter(|_| is_plain);
+    let steps = if plain.is_some() { items.len() + list.items.len() } else { items.len() * list.items.len() / 4 };
+    decided(call.evaluator.spend(steps).then_some(plain))
+}
+
+fn looked_up(plain: &Option<HashSet<&str>>, item: &Value) -> Option<bool> {
+    Some(plain.as_ref()?.contains(known_string(item)?))
+}
+
+fn known_string(value: &Value) -> Option<&str> {
+    match &value.data {
+        Data::String(text) if !has_holes(text) => Some(text),
+        _ => None,
+    }
 }
 
 /// Null counts as false.
@@ -342,10 +363,13 @@ fn filter_set(call: &Call, keeps_shared: bool) -> Answer {
     let mut items = call.closed_list(0)?.items.clone();
     for at in 1..call.arguments.len() {
         let other = call.list(at)?;
-        decided(call.evaluator.spend(items.len() * other.items.len() / 4).then_some(()))?;
+        let plain = prepare_search(call, &items, &other)?;
         let mut kept = Vec::new();
         for item in items {
-            let is_shared = other.items.iter().any(|other| identical(other, &item)) || decided(holds(&other, &item))?;
+            let is_shared = match looked_up(&plain, &item) {
+                Some(is_shared) => is_shared,
+                None => other.items.iter().any(|other| identical(other, &item)) || decided(holds(&other, &item))?,
+            };
             kept.extend((is_shared == keeps_shared).then_some(item));
         }
         items = kept;

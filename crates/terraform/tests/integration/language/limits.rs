@@ -83,6 +83,13 @@ fn work_is_bounded() {
 }
 
 #[test]
+fn large_sets_of_strings_stay_within_the_steps() {
+    let names = r#"flatten([for a in range(100) : [for b in range(100) : "${a}-${b}"]])"#;
+    let stack = chain(names, r#"setintersection(L, setsubtract(L, ["0-0"]))"#, 1, "length(local.l1)");
+    assert_eq!(stack.x(), "9999");
+}
+
+#[test]
 fn source_is_bounded_before_it_is_parsed() {
     let comment = |mebibytes: usize| "#".repeat(mebibytes << 20);
     refused(&Stack::of(&comment(17)), "larger than 16 MiB");
