@@ -153,7 +153,7 @@ impl Gathered {
         let recognise = |file: &Found| {
             // A file that only a switched-off resource reads is named but not applied, and must not count either.
             let is_named = || self.file_arguments.iter().any(|argument| file.path.ends_with(argument));
-            if file.beside_terraform && (applied.contains(&inputs.loader.display(&file.path)) || is_named()) {
+            if applied.contains(&inputs.loader.display(&file.path)) || (file.beside_terraform && is_named()) {
                 return Recognised::Skipped(inputs.skipped(&file.path, "the Terraform reads it itself"));
             }
             file.recognise(inputs)

@@ -566,3 +566,34 @@ fn a_role_that_trusts_an_empty_list_of_accounts_has_no_wildcard() {
     project.replace("base/main.tf", r#""system:serviceaccount:ops:*""#, "[]");
     assert!(faults(&project.check("base", 0)).is_empty());
 }
+
+#[test]
+fn an_operator_in_the_cluster_may_make_the_association() {
+    let project = stack(&[&dns_release("")]);
+    let association = "apiVersion: eks.services.k8s.aws/v1alpha1\nkind: PodIdentityAssociation\nmetadata: {name: dns}";
+    for spec in [
+        "serviceAccount: external-dns",
+        "serviceAccount: {name: external-dns}",
+        "forProvider: {serviceAccount: external-dns}",
+    ] {
+        project.write("operator.yaml", format!("{association}\nspec: {{{spec}}}"));
+        assert_says(&project.check("base operator.yaml", 3), "undecided", "makes of PodIdentityAssociation dns");
+    }
+    project.replace("operator.yaml", "external-dns", "billing");
+    assert_eq!(rules(&project.check("base operator.yaml", 1)), ["workload-role-not-bound"]);
+}
+
+#[test]
+fn a_template_in_another_folder_is_read_only_as_terraform_fills_it() {
+    let project = stack(&[r#"
+resource "kubectl_manifest" "class" {
+  yaml_body = templatefile("${path.module}/../manifests/class.yaml", { role = "nodes" })
+}
+"#]);
+    let class =
+        "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {name: general}\nspec:\n  role: ${role}";
+    project.write("manifests/class.yaml", class);
+    let report = project.check("base manifests", 1);
+    assert_eq!(rules(&report), ["node-role-not-mapped"]);
+    assert_eq!(open_questions(&report, "node-role-not-mapped").len(), 0);
+}

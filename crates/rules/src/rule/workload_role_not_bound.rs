@@ -3,7 +3,7 @@
 use eksplain_iam::{Hole, HoleKind, glob};
 use eksplain_model::catalogue::Need;
 use eksplain_model::workload::{Binding, ServiceAccount, Workload};
-use eksplain_model::{Absent, Fault, PodIdentity, Role, last_segment};
+use eksplain_model::{Absent, Fault, Object, PodIdentity, Role, last_segment};
 use eksplain_source::{Finding, Severity};
 
 use crate::access::Access;
@@ -96,7 +96,13 @@ fn unbound(context: &Context<'_>, workload: &Workload, account: &ServiceAccount,
         .map_or_else(unseen, |cluster| cluster.meta.open.clone())
         .filter(|_| meant_role.is_none() && meant_association.is_none());
     let made_elsewhere = (!account.created).then(|| format!("the manifest of service account {pods}"));
-    if let Some(needs) = doubt.as_ref().map(crate::checked::needs).or(made_elsewhere).or(elsewhere) {
+    let by_operator = || {
+        let mut objects = stack.objects.iter().filter(|it| stack.same_cluster(&it.cluster, &workload.cluster));
+        let object = objects.find(|object| may_associate(object, account))?;
+        Some(format!("what an operator makes of {} {}: add a snapshot to the paths", object.kind(), object.name()))
+    };
+    if let Some(needs) = doubt.as_ref().map(crate::checked::needs).or(made_elsewhere).or_else(by_operator).or(elsewhere)
+    {
         return out.undecide(NAME, format!("which role {title} has"), needs, &workload.meta.origin);
     }
 
@@ -165,6 +171,13 @@ fn unbound(context: &Context<'_>, workload: &Workload, account: &ServiceAccount,
         fault = fault.advice("bind a role through a Pod Identity association or the annotation eks.amazonaws.com/role-arn, then restart the pods");
     }
     out.raise(fault, &[&workload.meta]);
+}
+
+/// Whether a custom resource names the service account as the associations of ACK and Crossplane, and claims for them, do.
+fn may_associate(object: &Object, account: &ServiceAccount) -> bool {
+    let places = ["spec.serviceAccount", "spec.serviceAccount.name", "spec.forProvider.serviceAccount"];
+    let mut names = places.iter().filter_map(|place| object.body.at(place).text());
+    object.api_version().contains('.') && names.any(|name| !account.name.equals(name).is_no())
 }
 
 fn trusts(role: &Role, account: &ServiceAccount) -> bool {
