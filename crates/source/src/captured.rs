@@ -57,8 +57,11 @@ fn unadorned(line: &str) -> &str {
     line
 }
 
-/// What follows a stamp such as `2026-01-05T10:00:00.1234567Z`.
+/// What follows a stamp such as `2026-01-05T10:00:00.1234567Z`, which Jenkins puts in brackets, or Terragrunt's
+/// `10:00:00.123 STDOUT terraform:`.
 pub(crate) fn without_stamp(line: &str) -> Option<&str> {
+    let line = line.strip_prefix('[').unwrap_or(line);
     let rest = line.trim_start_matches(|c: char| c.is_ascii_digit() || "-T:.".contains(c));
-    rest.strip_prefix("Z ").filter(|_| line.len() - rest.len() >= "2026-01-05T10:00:00".len())
+    let ends = ["Z ", "Z] ", " STDOUT terraform: ", " STDOUT tofu: "];
+    ends.iter().find_map(|end| rest.strip_prefix(end)).filter(|_| line.len() - rest.len() >= "10:00:00".len())
 }

@@ -11,6 +11,7 @@ use eksplain_source::{DecodeError, LoadCause, Origin, Undecided, decode, unwrap_
 use eksplain_terraform as terraform;
 use rayon::prelude::*;
 
+use super::mistaken::{self, Mistake};
 use super::roots::code_lines;
 use super::walk::is_terraform_file;
 use super::{Inputs, Skipped, is_standard_input};
@@ -113,10 +114,9 @@ impl Gathered {
         let unknown = |reason: &dyn std::fmt::Display| {
             Failure::with_remedy(format!("cannot read {shown}: {reason}"), kinds_read())
         };
+        let named = |(what, remedy): Mistake| Err(Failure::with_remedy(format!("{shown} {what}"), remedy));
+        mistaken::by_signature(&bytes).map_or(Ok(()), named)?;
         let text = decode(bytes).map_err(|error| unknown(&error))?;
-        if text.trim().is_empty() {
-            return Err(Failure::with_remedy(format!("{shown} is empty"), "run the command that writes it again"));
-        }
         if is_plan_or_state(&text) {
             check_json_size(unwrap_json(&text))
                 .map_err(|error| Failure::with_remedy(format!("cannot read {shown}: {error}"), error.remedy))?;
@@ -129,10 +129,7 @@ impl Gathered {
                 return Ok(());
             }
         }
-        if is_plan_log(&text) {
-            let remedy = "run `terraform plan -out=tfplan`, and check tfplan";
-            return Err(Failure::with_remedy(format!("{shown} is what a plan prints, and not the plan"), remedy));
-        }
+        mistaken::by_text(&text).map_or(Ok(()), named)?;
         let refused = |reason: readers::Skipped| {
             let remedy = reason.remedy().map_or_else(kinds_read, str::to_owned);
             Failure::with_remedy(format!("cannot read {shown}: {reason}"), remedy)
@@ -219,7 +216,7 @@ impl Found {
             }
             Err(error) => return skip(&error.cause),
         };
-        if is_plan_or_state(&text) {
+        if is_plan_or_state(&text) || mistaken::buries_plan(&text) {
             return skip(&"a plan or state is read only when it is named");
         }
         match readers::Input::recognise(&inputs.loader.display(&self.path), text, inputs.files()) {
@@ -264,12 +261,6 @@ fn is_plan_or_state(text: &str) -> bool {
     let end = &text[text.floor_char_boundary(text.len().saturating_sub(HEADER_BYTES))..];
     let keys = ["\"format_version\"", "\"terraform_version\"", "\"encrypted_data\""];
     keys.iter().any(|key| start.contains(key) || end.contains(key)) && text.trim_start().starts_with('{')
-}
-
-/// The output of `terraform plan`, with or without `-json`.
-fn is_plan_log(text: &str) -> bool {
-    let marks = ["Terraform will perform the following", "OpenTofu will perform the following", "{\"@level\":"];
-    text.lines().any(|line| marks.iter().any(|mark| line.starts_with(mark))) && unwrap_json(text).len() == text.len()
 }
 
 fn kinds_read() -> String {

@@ -5,6 +5,7 @@ mod fixes;
 mod gather;
 mod given;
 mod location;
+mod mistaken;
 mod roots;
 pub mod values;
 mod walk;

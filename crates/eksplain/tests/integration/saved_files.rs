@@ -59,11 +59,24 @@ fn what_is_saved_in_place_of_a_plan_is_named() {
         ("\n", "is empty"),
         ("Terraform will perform the following actions:\n", "what a plan prints"),
         ("{\"@level\":\"info\",\"@message\":\"Terraform 1.9.8\"}\n", "what a plan prints"),
+        ("UEsDBBQACAAIAA==", "Base64"),
+        ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (r#""{\"format_version\":\"1.2\"}""#, "inside a JSON string"),
         ("PK\x03\x04\x14\x00", "cut short"),
     ] {
         project.write("plan", content);
         project.run("check plan").refused(&[words]);
     }
+}
+
+#[test]
+fn no_line_of_a_state_among_other_text_is_quoted() {
+    let project = Project::empty();
+    let state = r#"{"terraform_version": "1.9.8", "lineage": "a", "Effect": "Allow", "Action": "hunter2"}"#;
+    project.write("out.json", format!("step: 1: {state}"));
+    project.run("check out.json").refused(&["among other text"]);
+    let walked = project.run("check -v");
+    assert!(walked.code == 2 && !format!("{walked:?}").contains("hunter2"), "{walked:?}");
 }
 
 #[test]

@@ -29,6 +29,14 @@ pub fn is_loop(id: &str) -> bool {
     id.starts_with("Fn::ForEach::")
 }
 
+/// Why a function among the resources is still there.
+pub fn why_left(id: &str) -> String {
+    match is_loop(id) {
+        true => format!("its list is not known, or it writes out more than {} MiB", MAX_WRITTEN_BYTES >> 20),
+        false => "macros are not run".to_owned(),
+    }
+}
+
 fn unroll(template: &Template<'_>, id: &str, written: &Node, budget: &mut usize) -> Option<Vec<(String, Node)>> {
     if !is_loop(id) {
         return Some(vec![(id.to_owned(), written.clone())]);

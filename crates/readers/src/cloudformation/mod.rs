@@ -123,7 +123,8 @@ fn read_resources(template: &Template<'_>, base: &Meta, parts: &mut Parts<'_>) {
     }
     for (name, written) in resources.entries().filter(|(id, _)| id.starts_with("Fn::")) {
         let needs = "the processed template: aws cloudformation get-template --template-stage Processed";
-        parts.unreadable(&format!("the resources of {name} were not read"), needs, &written.origin);
+        let message = format!("the resources of {name} were not read: {}", loops::why_left(name));
+        parts.unreadable(&message, needs, &written.origin);
         base.open = Some(needs.to_owned());
     }
     let mut handed_on = Vec::new();

@@ -153,7 +153,7 @@ Resources:
     let made: Vec<_> =
         queues.iter().map(|queue| (queue.meta.origin.address.as_deref().unwrap(), &*queue.name)).collect();
     assert_eq!(made, [("Queuea1", "a-1"), ("Queueb", "b")]);
-    assert_eq!(one(template).undecided(), ["the resources of Fn::ForEach::Queues were not read"]);
+    assert!(one(template).undecided()[0].contains("Fn::ForEach::Queues were not read: its list is not known"));
 }
 
 #[test]
@@ -185,4 +185,11 @@ fn a_cdk_patch_puts_in_doubt_only_what_it_may_change() {
     };
     assert_eq!(patched(r#"{"metadata": {"annotations": {"eks.amazonaws.com/role-arn": "r"}}}"#), (1, vec![true, false]));
     assert_eq!(patched(r#"{"metadata": {"labels": {"team": "shop"}}}"#), (0, vec![false, false]));
+}
+
+#[test]
+fn a_loop_cannot_write_without_end() {
+    let (items, long) = ("a,".repeat(40), "x".repeat(1 << 20));
+    let read = one(&format!("Resources:\n  Fn::ForEach::Q: [N, [{items}], {{Q: {{Type: 'AWS::SQS::Queue', A: {long}}}}}]"));
+    assert!(read.undecided()[0].contains("more than 32 MiB"), "{:?}", read.undecided());
 }

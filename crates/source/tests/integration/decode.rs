@@ -32,6 +32,8 @@ fn time_stamps_colours_and_log_records_around_json_are_dropped() {
     let json = "{\"format_version\":\"1.2\"}";
     for wrapped in [
         format!("2026-01-05T10:00:00.1234567Z [command]terraform show\n2026-01-05T10:00:01.1234567Z {json}\n"),
+        format!("[2026-01-05T10:00:00.123Z] + terraform show\n[2026-01-05T10:00:01.123Z] {json}\n"),
+        format!("10:00:00.123 STDOUT terraform: {json}\n"),
         format!("\u{1b}[0m\u{1b}[1mInitializing...\u{1b}[0m\n\u{1b}[0m{json}\n"),
         format!("{{\"level\":\"info\",\"msg\":\"running\"}}\n{json}\n{{\"level\":\"info\"}}\n"),
     ] {
