@@ -14,7 +14,10 @@ fn prepare(case: &Value) -> Result<(PolicyEvaluator, IAMRequest), Box<dyn Error>
     let principal = Principal::Aws(PrincipalId::String(text("principal").to_owned()));
     let context = Context::with_data(from_value(request["context"].clone())?);
     let policies = serde_json::from_str(&case["identity_policies"].to_string())?;
-    Ok((PolicyEvaluator::with_policies(policies), IAMRequest::new_with_context(principal, text("action"), resource, context)))
+    Ok((
+        PolicyEvaluator::with_policies(policies),
+        IAMRequest::new_with_context(principal, text("action"), resource, context),
+    ))
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

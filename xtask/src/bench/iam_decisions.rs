@@ -16,7 +16,9 @@ pub fn run(bench: &Bench) -> Result<Table> {
     };
     let (ours, peer) = (rate("eksplain", "decisions", 2_000_000)?, rate("iam-rs", "peer_decisions", 100_000));
     table.notes.push(match peer {
-        Ok(peer) => format!("eksplain makes {ours:.0} decisions a second, {:.0} times the {peer:.0} of iam-rs.", ours / peer),
+        Ok(peer) => {
+            format!("eksplain makes {ours:.0} decisions a second, {:.0} times the {peer:.0} of iam-rs.", ours / peer)
+        }
         Err(error) => format!("eksplain makes {ours:.0} decisions a second. iam-rs cannot take these cases: {error}"),
     });
     Ok(table)

@@ -66,10 +66,13 @@ impl Inputs {
         let mut reached: Vec<_> = self.loader.resolve(top).into_iter().collect();
         while let Some(entry) = pending.pop() {
             let mut leads_elsewhere = || {
-                let is_new = |real: &PathBuf| reached.iter().all(|old| !real.starts_with(old) && !old.starts_with(real));
+                let is_new =
+                    |real: &PathBuf| reached.iter().all(|old| !real.starts_with(old) && !old.starts_with(real));
                 self.loader.resolve(&entry.path).ok().filter(is_new).map(|real| reached.push(real)).is_some()
             };
-            if let Some(reason) = self.reason_to_pass_over(&entry).filter(|&why| why != LINKED_FOLDER || !leads_elsewhere()) {
+            if let Some(reason) =
+                self.reason_to_pass_over(&entry).filter(|&why| why != LINKED_FOLDER || !leads_elsewhere())
+            {
                 walked.skipped.push(self.skipped(&entry.path, reason));
             } else if !entry.is_dir {
                 self.consider_file(entry, &mut walked);

@@ -35,7 +35,8 @@ fn json_that_nests_too_deep_is_refused_by_every_reader() {
 fn a_pattern_that_costs_too_much_to_match_is_undecided() {
     let pattern = format!("arn:aws:s3:::*{}b", "a".repeat(500));
     let resource = format!("arn:aws:s3:::{}", "a".repeat(1000));
-    let request = json!({"principal": "arn:aws:iam::111122223333:role/a", "action": "s3:GetObject", "resource": resource});
+    let request =
+        json!({"principal": "arn:aws:iam::111122223333:role/a", "action": "s3:GetObject", "resource": resource});
     let policy = json!({"Statement": {"Effect": "Allow", "Action": "*", "Resource": pattern}});
     let project = Project::empty();
     project.write("case.json", json!({"request": request, "identity_policies": [policy]}).to_string());

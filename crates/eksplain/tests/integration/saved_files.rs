@@ -39,14 +39,18 @@ fn encodings_and_line_ends_change_nothing() {
 #[test]
 fn the_lines_that_a_pipeline_prints_around_json_change_nothing() {
     let role = json!({"name": "a", "arn": "arn:aws:iam::111122223333:role/a", "assume_role_policy": "{}"});
-    let resource = json!({"address": "aws_iam_role.a", "mode": "managed", "type": "aws_iam_role", "name": "a", "values": role});
+    let resource =
+        json!({"address": "aws_iam_role.a", "mode": "managed", "type": "aws_iam_role", "name": "a", "values": role});
     let state = json!({"format_version": "1.0", "terraform_version": "1.9.8", "values": {"root_module": {"resources": [resource]}}});
     let policy = json!({"Statement": {"Effect": "Allow", "Action": "ec2:DescribeImagse", "Resource": "*"}});
     let project = stack_in("pulumi");
     for json in [state.to_string(), policy.to_string(), project.read("export.json")] {
         project.write("out.json", &json);
         let clean = project.run("check out.json --format json");
-        project.write("out.json", format!("[command]/bin/tool show\n{json}\n::debug::stdout: done\n::debug::exitcode: 0\n"));
+        project.write(
+            "out.json",
+            format!("[command]/bin/tool show\n{json}\n::debug::stdout: done\n::debug::exitcode: 0\n"),
+        );
         let wrapped = project.check("out.json", clean.code);
         assert_eq!(gist(&wrapped), gist(&clean.json(clean.code)));
     }
@@ -84,8 +88,16 @@ fn anchors_and_merge_keys_change_nothing() {
     let project = stack_in("cloudformation");
     let clean = project.check(".", 1);
     let names = "  name: karpenter\n  namespace: kube-system\n";
-    project.replace("manifests.yaml", names, "  <<: {name: &name karpenter, namespace: kube-system}\n  labels: {app: *name}\n");
-    project.replace("template.yaml", "      RoleName: node\n", "      <<: [&own {RoleName: node}, {RoleName: other}, *own]\n");
+    project.replace(
+        "manifests.yaml",
+        names,
+        "  <<: {name: &name karpenter, namespace: kube-system}\n  labels: {app: *name}\n",
+    );
+    project.replace(
+        "template.yaml",
+        "      RoleName: node\n",
+        "      <<: [&own {RoleName: node}, {RoleName: other}, *own]\n",
+    );
     assert_eq!(gist(&project.check(".", 1)), gist(&clean));
 }
 

@@ -72,7 +72,8 @@ impl<'a> Template<'a> {
     }
 
     pub fn take_problems(&self) -> Vec<Undecided> {
-        let undecided = |(message, origin)| Undecided::unreadable(message, "correct the template at that place", origin);
+        let undecided =
+            |(message, origin)| Undecided::unreadable(message, "correct the template at that place", origin);
         self.problems.take().into_iter().map(undecided).collect()
     }
 

@@ -24,7 +24,8 @@ impl Patch {
     pub fn that_matters(target: &str, namespace: &str, change: &Node, needs: &str) -> Option<Self> {
         let (kind, name) = target.split_once('/').unwrap_or((target, target));
         let kind = kind.split('.').next().unwrap_or(kind).to_ascii_lowercase();
-        let is_read_whole = name == "aws-auth" || ["nodeclass", "nodepool", "storageclass"].iter().any(|end| kind.contains(end));
+        let is_read_whole =
+            name == "aws-auth" || ["nodeclass", "nodepool", "storageclass"].iter().any(|end| kind.contains(end));
         let matters = is_read_whole || has_holes(target) || change.is_null() || may_matter(change);
         matters.then(|| Self { kind, name: name.into(), namespace: namespace.into(), needs: needs.to_owned() })
     }
@@ -43,7 +44,8 @@ impl Patch {
         // A service account's patch changes the pods that use it, whatever they are called.
         let is_account = matches!(&*self.kind, "sa" | "serviceaccount" | "serviceaccounts");
         for object in &mut stack.objects {
-            let uses_it = is_account && object.body.at("spec.template.spec.serviceAccountName").text().is_some_and(is_named);
+            let uses_it =
+                is_account && object.body.at("spec.template.spec.serviceAccountName").text().is_some_and(is_named);
             if object.namespace().is_none_or(is_here) && (is_named(object.name()) || uses_it) {
                 doubt(&mut object.meta);
             }

@@ -183,13 +183,17 @@ fn a_cdk_patch_puts_in_doubt_only_what_it_may_change() {
         let doubted: Vec<_> = stack.objects.iter().map(|object| object.meta.uncertain.is_some()).collect();
         (stack.undecided.len(), doubted)
     };
-    assert_eq!(patched(r#"{"metadata": {"annotations": {"eks.amazonaws.com/role-arn": "r"}}}"#), (1, vec![true, false]));
+    assert_eq!(
+        patched(r#"{"metadata": {"annotations": {"eks.amazonaws.com/role-arn": "r"}}}"#),
+        (1, vec![true, false])
+    );
     assert_eq!(patched(r#"{"metadata": {"labels": {"team": "shop"}}}"#), (0, vec![false, false]));
 }
 
 #[test]
 fn a_loop_cannot_write_without_end() {
     let (items, long) = ("a,".repeat(40), "x".repeat(1 << 20));
-    let read = one(&format!("Resources:\n  Fn::ForEach::Q: [N, [{items}], {{Q: {{Type: 'AWS::SQS::Queue', A: {long}}}}}]"));
+    let read =
+        one(&format!("Resources:\n  Fn::ForEach::Q: [N, [{items}], {{Q: {{Type: 'AWS::SQS::Queue', A: {long}}}}}]"));
     assert!(read.undecided()[0].contains("more than 32 MiB"), "{:?}", read.undecided());
 }

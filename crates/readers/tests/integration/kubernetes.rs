@@ -123,7 +123,8 @@ fn an_object_without_a_kind_is_undecided() {
 #[test]
 fn a_misspelt_kind_is_undecided() {
     let with_kind = |kind| one(&ACCOUNT.replace("ServiceAccount", kind)).stack.undecided;
-    for kind in ["serviceaccount", "ServiceAcount", "ServiceAccounts", "ServiceAccount.", "ＳｅｒｖｉｃｅAccount"] {
+    for kind in ["serviceaccount", "ServiceAcount", "ServiceAccounts", "ServiceAccount.", "ＳｅｒｖｉｃｅAccount"]
+    {
         assert_eq!(with_kind(kind)[0].needs, "write it as ServiceAccount", "{kind}");
     }
     assert!(["Service", "ConfigMapList", "Node"].into_iter().all(|kind| with_kind(kind).is_empty()));

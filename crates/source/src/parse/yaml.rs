@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use granit_parser::{Event, Parser, ScalarStyle, StructureStyle, Tag};
 
-use super::{Error, Input, MAX_ALIASED_BYTES, MAX_ALIASED_RATIO, MAX_ALIASED_VALUES, MAX_DEPTH, MAX_VALUES, Parsed, insert, is_any_hole, is_number};
+use super::{
+    Error, Input, MAX_ALIASED_BYTES, MAX_ALIASED_RATIO, MAX_ALIASED_VALUES, MAX_DEPTH, MAX_VALUES, Parsed, insert,
+    is_any_hole, is_number,
+};
 use crate::{Map, Node, Value};
 
 /// What a value counts for beside its text: about what its indentation and punctuation take in a file.

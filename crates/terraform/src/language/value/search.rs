@@ -173,7 +173,11 @@ pub fn matches(regex: &Regex, text: &str, most: usize) -> Option<Matches> {
             None => Some(None),
             Some(group) => Some(Some(in_spelling(group.start())?..in_spelling(group.end())?)),
         };
-        regex.captures_iter(&filled).take(most).map(|found| found.iter().map(group).collect()).collect::<Option<Matches>>()
+        regex
+            .captures_iter(&filled)
+            .take(most)
+            .map(|found| found.iter().map(group).collect())
+            .collect::<Option<Matches>>()
     });
     let first = answers.next()??;
     answers.all(|answer| answer.as_ref() == Some(&first)).then_some(first)
