@@ -10,6 +10,8 @@ use crate::secrets;
 
 /// Characters of a long line that are kept on either side of a place's start.
 const REACH: usize = 160;
+/// A longer line, as of minified JSON, is not quoted: only all of it can be masked, which each place would pay for.
+const LONGEST_QUOTED: usize = 8 << 10;
 /// Lines around a quoted one that are searched for the name of a secret.
 const NEARBY_LINES: usize = 3;
 
@@ -68,7 +70,9 @@ impl Quote {
         let line = text[start..].lines().next().unwrap_or_default();
         let nearby_start = before.rmatch_indices('\n').nth(NEARBY_LINES).map_or(0, |(at, _)| at);
         let nearby_end = text[start..].match_indices('\n').nth(NEARBY_LINES).map_or(text.len(), |(at, _)| start + at);
-        let shown = inert(&secrets::mask_line(line, &text[nearby_start..nearby_end]));
+        let is_quoted = line.len() <= LONGEST_QUOTED;
+        let shown =
+            if is_quoted { inert(&secrets::mask_line(line, &text[nearby_start..nearby_end])) } else { String::new() };
 
         let marked = text.get(span.start..span.end.min(start + line.len())).unwrap_or_default();
         // Of a value that only opens on this line, the bracket alone would say nothing.

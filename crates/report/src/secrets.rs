@@ -1,5 +1,6 @@
 //! Masks secrets. Each masked character becomes one `*`, so that columns stay true.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 /// How the names of secrets end, in lower case and without separators.
@@ -54,11 +55,11 @@ pub fn mask_tokens(text: &str) -> String {
 
 /// Masks a line of the user's file. `nearby` is the text around it, where a name may tell that a `value` is secret.
 pub fn mask_line(line: &str, nearby: &str) -> String {
-    let names_secret = || words(nearby, is_name).any(|word| is_secret_name(&nearby[word]));
+    let names_secret = LazyCell::new(|| words(nearby, is_name).any(|word| is_secret_name(&nearby[word])));
     let assigned = words(line, is_name).flat_map(|word| {
         let name = &line[word.clone()];
         let secret =
-            is_secret_name(name) || (matches!(name, "value" | "Value" | "default" | "Default") && names_secret());
+            is_secret_name(name) || (matches!(name, "value" | "Value" | "default" | "Default") && *names_secret);
         if secret { values_after(line, word) } else { Vec::new() }
     });
     let random = words(line, is_base64).filter(|word| looks_random(&line[word.clone()]));

@@ -80,7 +80,7 @@ fn places<'a>(labels: impl IntoIterator<Item = (&'a Place, &'a str)>) -> Vec<Ele
     let line_of = |place: &'a Place| place.quote.as_ref().map(|quote| (&place.file, quote.line, &quote.text));
     let mut elements = Vec::new();
     for &(index, (place, text)) in &labels {
-        let Some(quote) = &place.quote else {
+        let Some(quote) = place.quote.as_ref().filter(|quote| !quote.text.is_empty()) else {
             if !place.is_nowhere() {
                 elements.push(Origin::path(place.to_string()).into());
             }

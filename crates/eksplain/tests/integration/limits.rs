@@ -43,3 +43,12 @@ fn a_pattern_that_costs_too_much_to_match_is_undecided() {
     let ran = project.run("simulate case.json");
     assert!(ran.code == 3 && ran.stdout.contains("a simpler pattern"), "{ran:?}");
 }
+
+#[test]
+fn a_place_in_minified_json_is_given_without_its_line() {
+    let queue = json!({"Type": "AWS::SQS::Queue", "Properties": {"QueueName": {"Ref": "Missing"}}});
+    let project = Project::empty();
+    project.write("t.json", json!({"Description": "x".repeat(9000), "Resources": {"Q": queue}}).to_string());
+    let printed = project.run("check t.json").stdout;
+    assert!(printed.contains("t.json:1:9") && !printed.contains("QueueName"), "{printed}");
+}
