@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from rig.account import KARPENTER_ROLE, SECRET, SOURCE, Account, key_policy, policy, service_trust, web_trust
+from rig.account import ENCODED_SECRET, KARPENTER_ROLE, SECRET, SOURCE, Account, key_policy, policy, service_trust, web_trust
 from rig.cluster import Cluster
 from rig.identities import CI, CLUSTER, CLUSTER_ACCOUNT, OTHER_ACCOUNT, STATE
 
@@ -101,6 +101,7 @@ def test_a_broken_account_has_the_findings_of_its_source(account, shell):
     assert '"unread"' not in text
     assert of_snapshot["undecided"] == []
     assert SECRET not in text
+    assert ENCODED_SECRET not in text
     assert (shell.cwd / "demo.json").stat().st_mode & 0o777 == 0o600
     assert capture(shell, *MANAGER) == text
 

@@ -20,6 +20,7 @@ ISSUER = f"oidc.eks.{REGION}.amazonaws.com/id/0123456789ABCDEF0123456789ABCDEF"
 KARPENTER_ROLE = "karpenter-20260101000000000000000001"
 # Stands wherever a cluster may hold a secret.
 SECRET = "never-captured"
+ENCODED_SECRET = base64.b64encode(SECRET.encode()).decode()
 
 
 def policy(*statements: Json) -> str:
@@ -99,7 +100,7 @@ class Account:
         self.auto_scaling_role = str(linked["Role"]["Arn"])
         disk = {"DeviceName": "/dev/xvda", "Ebs": {"Encrypted": True, "KmsKeyId": self.key}}
         template = self.client("ec2").create_launch_template(
-            LaunchTemplateName="system", LaunchTemplateData={"BlockDeviceMappings": [disk], "UserData": SECRET}
+            LaunchTemplateName="system", LaunchTemplateData={"BlockDeviceMappings": [disk], "UserData": ENCODED_SECRET}
         )
         chosen = {"id": template["LaunchTemplate"]["LaunchTemplateId"], "version": "1"}
         eks.create_nodegroup(clusterName=CLUSTER, nodegroupName="system", nodeRole=node, subnets=[], launchTemplate=chosen)
