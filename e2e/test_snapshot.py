@@ -9,7 +9,17 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from rig.account import ENCODED_SECRET, KARPENTER_ROLE, SECRET, SOURCE, Account, key_policy, policy, service_trust, web_trust
+from rig.account import (
+    ENCODED_SECRET,
+    KARPENTER_ROLE,
+    SECRET,
+    SOURCE,
+    Account,
+    key_policy,
+    policy,
+    service_trust,
+    web_trust,
+)
 from rig.cluster import Cluster
 from rig.identities import CI, CLUSTER, CLUSTER_ACCOUNT, OTHER_ACCOUNT, STATE
 

@@ -49,7 +49,9 @@ def key_policy(account: str, *users: str) -> str:
 @cache
 def moto_client(url: str, service: str, account: str) -> Any:
     client = boto3.client(service, REGION, endpoint_url=url, aws_access_key_id="any", aws_secret_access_key="any")
-    client.meta.events.register("before-sign", lambda request, **_: request.headers.add_header("x-moto-account-id", account))
+    client.meta.events.register(
+        "before-sign", lambda request, **_: request.headers.add_header("x-moto-account-id", account)
+    )
     return client
 
 
@@ -71,7 +73,9 @@ class Account:
         return moto_client(self._moto_url, service, account)
 
     def add_role(self, name: str, trust: str, path: str = "/") -> str:
-        return str(self.client("iam").create_role(RoleName=name, AssumeRolePolicyDocument=trust, Path=path)["Role"]["Arn"])
+        return str(
+            self.client("iam").create_role(RoleName=name, AssumeRolePolicyDocument=trust, Path=path)["Role"]["Arn"]
+        )
 
     def add_service_account(self, namespace: str, name: str, role: str | None = None) -> None:
         annotations = {"note": SECRET} | ({"eks.amazonaws.com/role-arn": role} if role else {})
@@ -103,7 +107,9 @@ class Account:
             LaunchTemplateName="system", LaunchTemplateData={"BlockDeviceMappings": [disk], "UserData": ENCODED_SECRET}
         )
         chosen = {"id": template["LaunchTemplate"]["LaunchTemplateId"], "version": "1"}
-        eks.create_nodegroup(clusterName=CLUSTER, nodegroupName="system", nodeRole=node, subnets=[], launchTemplate=chosen)
+        eks.create_nodegroup(
+            clusterName=CLUSTER, nodegroupName="system", nodeRole=node, subnets=[], launchTemplate=chosen
+        )
 
     def _add_queue(self) -> None:
         sends = policy({"Action": "sqs:SendMessage", "Resource": "*", "Principal": {"Service": "events.amazonaws.com"}})

@@ -104,7 +104,11 @@ class AwsFront(ThreadingHTTPServer):
     def _limited(self, action: str, request: Request) -> Request:
         """moto pages these itself."""
         limit = (paging(action) or {}).get("limit_key")
-        return replace(request, body=urlencode(request.parameters | {limit: self.page_size}).encode()) if limit else request
+        return (
+            replace(request, body=urlencode(request.parameters | {limit: self.page_size}).encode())
+            if limit
+            else request
+        )
 
     def _page(self, action: str, body: bytes, token: str | None) -> bytes:
         if not (pages := paging(action)):
@@ -139,7 +143,9 @@ class AwsFront(ThreadingHTTPServer):
                 reply = response.status, response.read()
         except urllib.error.HTTPError as error:
             body, code = error.read(), error.headers.get("x-amzn-ErrorType")
-            reply = refusal("json", error.code, code) if code and not body.lstrip().startswith(b"<") else (error.code, body)
+            reply = (
+                refusal("json", error.code, code) if code and not body.lstrip().startswith(b"<") else (error.code, body)
+            )
         if self.remembered is not None:
             self.remembered[key] = reply
         return reply

@@ -15,6 +15,7 @@ mod project;
 mod recursive;
 mod rules;
 mod saved_files;
+mod snapshots;
 
 mod can;
 #[cfg(all(test, unix, feature = "signing"))]

@@ -57,7 +57,13 @@ pub fn recognise(path: &str, text: &str, files: &Files) -> Option<Result<Snapsho
 }
 
 fn with_gaps(json: &Json, origin: &Origin, gaps: &mut BTreeMap<(String, String), String>) -> Node {
-    let Json::Object(entries) = json else { return Node::from_json(json, origin) };
+    let entries = match json {
+        Json::Object(entries) => entries,
+        Json::Array(items) => {
+            return Node::list(items.iter().map(|item| with_gaps(item, origin, gaps)), origin.clone());
+        }
+        _ => return Node::from_json(json, origin),
+    };
     if let Some((call, reason)) = json["unread"]["call"].as_str().zip(json["unread"]["reason"].as_str()) {
         let needs = gaps.entry((call.to_owned(), reason.to_owned())).or_insert_with(|| needs(call, reason));
         return unknown(needs.clone(), origin);
