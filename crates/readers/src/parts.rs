@@ -16,7 +16,7 @@ use crate::tree::{located_or, unknown, weight};
 use crate::{Context, Input, Kind, kubernetes, placeholders};
 
 /// How much the values and templates that releases share may come to, counted once for each use.
-const MAX_REPEATED_BYTES: usize = 128 << 20;
+const MAX_REPEATED_BYTES: usize = 64 << 20;
 
 pub struct Parts<'a> {
     pub stack: Stack,

@@ -145,11 +145,11 @@ fn each_row_of_aws_auth_has_its_own_line() {
 
 #[test]
 fn a_set_cannot_repeat_its_template_without_end() {
-    let (elements, long) = ("{a: b},".repeat(200), "x".repeat(1 << 20));
+    let (elements, long) = ("{a: b},".repeat(100), "x".repeat(1 << 20));
     let read = one(&format!(
         "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nspec:
   generators: [{{list: {{elements: [{elements}]}}}}]
   template: {{metadata: {{annotations: {{a: {long}}}}}}}"
     ));
-    assert_eq!(read.undecided(), ["releases repeat more than 128 MiB of values, so the rest were not read"]);
+    assert_eq!(read.undecided(), ["releases repeat more than 64 MiB of values, so the rest were not read"]);
 }
