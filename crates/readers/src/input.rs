@@ -64,6 +64,12 @@ pub enum Skipped {
     NewerSnapshot { format: u64 },
     #[error("it is a snapshot that is damaged or cut short at line {line}")]
     DamagedSnapshot { line: usize },
+    #[error(
+        "it is a snapshot whose values nest more than {} deep, or number more than {}",
+        parse::MAX_DEPTH,
+        parse::MAX_VALUES
+    )]
+    LargeSnapshot,
 }
 
 impl Skipped {
@@ -71,7 +77,7 @@ impl Skipped {
     pub fn remedy(self) -> Option<&'static str> {
         match self {
             Self::NewerSnapshot { .. } => Some("upgrade eksplain, or take the snapshot again with this release"),
-            Self::DamagedSnapshot { .. } => Some("take it again with `eksplain snapshot`"),
+            Self::DamagedSnapshot { .. } | Self::LargeSnapshot => Some("take it again with `eksplain snapshot`"),
             Self::Unrelated | Self::Template | Self::ResourcePolicy => None,
         }
     }

@@ -23,6 +23,7 @@ fn json_that_nests_too_deep_is_refused_by_every_reader() {
         ("check", r#"{"format_version": "1.2", "values":"#),
         ("check", r#"{"about": "urn:pulumi:a", "urn:pulumi:b": 1, "steps":"#),
         ("check", r#"{"RoleDetailList":"#),
+        ("check", r#"{"eksplain_snapshot": 1, "roles":"#),
         ("simulate", r#"{"identity_policies":"#),
     ] {
         project.write("deep.json", format!("{start}{deep}}}"));

@@ -41,6 +41,9 @@ pub fn recognise(path: &str, text: &str, files: &Files) -> Option<Result<Snapsho
     if !text.contains(&format!("\"{FORMAT_KEY}\"")) {
         return None;
     }
+    if eksplain_source::parse::check_json_size(text).is_err() {
+        return Some(Err(Skipped::LargeSnapshot));
+    }
     let json: Json = match serde_json::from_str(unwrap_json(text)) {
         Ok(json) => json,
         Err(error) => return Some(Err(Skipped::DamagedSnapshot { line: error.line() })),
