@@ -103,7 +103,11 @@ fn a_damaged_plan_is_refused() {
         bytes[entry + 24..entry + 28].copy_from_slice(&size.to_le_bytes());
         bytes
     };
+    let mut crowded = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    (0..=50_000).for_each(|number| crowded.start_file(number.to_string(), stored).unwrap());
     for (bytes, reason) in [
+        (crowded.finish().unwrap().into_inner(), "more than 50000 members"),
         (SAVED_PLANS[0][..500].to_vec(), "as a saved plan"),
         (zip_of("other", b""), "no tfplan"),
         (zip_of("tfstate", &[b'['; 200]), "nest more than 128 deep"),

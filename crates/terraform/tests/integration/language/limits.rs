@@ -80,6 +80,8 @@ fn work_is_bounded() {
         "steps",
     );
     refused(&Stack::of(r#"resource "t" "a" { count = 1e15 }"#), "more than 10000 instances");
+    assert!(output("range(1e15)").x().contains("more than 1024 numbers"));
+    assert!(output(r#"regex("((a{100}){100}){100}", "a")"#).x().contains("only Terraform can compute"));
 }
 
 #[test]
