@@ -27,7 +27,8 @@ impl Reader<'_> {
         let arn = self.scope.arn("eks", &["cluster/", &name].concat());
         let body = self.field(self.root, "cluster");
         let (mut meta, body) = self.place(&arn, &body);
-        meta.open = CLOSING.iter().find_map(|path| gap(self.root.at(path))).map(|hole| hole.name);
+        let mut listing = |path: &str| path.split('.').fold(self.root.clone(), |holder, key| self.field(&holder, key));
+        meta.open = CLOSING.iter().find_map(|path| gap(&listing(path))).map(|hole| hole.name);
         let known = |key| text(body.get(key)).filter(|_| body.is_map());
         let unread = cluster_named(meta.clone(), &name);
         self.parts.stack.clusters.push(Cluster {

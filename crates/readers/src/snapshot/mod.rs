@@ -112,7 +112,10 @@ impl Reader<'_> {
         if holder.is_unknown() || holder.entries().any(|(name, _)| name == key) {
             return holder.get(key).clone();
         }
-        self.parts.unreadable(&format!("the snapshot has no `{key}`"), "take it again", &self.root.origin);
+        let message = format!("the snapshot has no `{key}`");
+        if self.parts.stack.undecided.iter().all(|item| item.message != message) {
+            self.parts.unreadable(&message, "a new snapshot", &self.root.origin);
+        }
         unknown(format!("a snapshot with `{key}`"), &self.root.origin)
     }
 
