@@ -82,10 +82,10 @@ pub fn complete(stack: Stack, inputs: &[Input], context: &Context<'_>) -> Stack 
 
 /// Whether `--var` with this name means something to one of the inputs.
 pub fn declares_variable(inputs: &[Input], name: &str) -> bool {
-    let placeholder = format!("${{{name}");
+    let is_it = |inner: &str| inner.split(['}', ':']).next().is_some_and(|written| written.trim() == name);
     inputs.iter().any(|input| match &input.content {
         Content::Template(template) => cloudformation::declares(template, name),
-        _ => input.text.as_ref().is_some_and(|text| text.contains(&placeholder)),
+        _ => input.text.as_ref().is_some_and(|text| text.split("${").skip(1).any(is_it)),
     })
 }
 

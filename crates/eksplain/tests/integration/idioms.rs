@@ -597,3 +597,15 @@ resource "kubectl_manifest" "class" {
     assert_eq!(rules(&report), ["node-role-not-mapped"]);
     assert_eq!(open_questions(&report, "node-role-not-mapped").len(), 0);
 }
+
+#[test]
+fn a_placeholder_that_is_written_with_spaces_takes_its_variable() {
+    let project = stack(&[&dns_role(&DNS_CALLS)]);
+    let metadata =
+        r#"{name: external-dns, namespace: ops, annotations: {eks.amazonaws.com/role-arn: "${ role_arn }"}}"#;
+    project.write("account.yaml", format!("apiVersion: v1\nkind: ServiceAccount\nmetadata: {metadata}"));
+    let given =
+        "base account.yaml --controller external-dns@0.15.0=dns --var role_arn=arn:aws:iam::111122223333:role/dns";
+    assert_says(&project.check(given, 0), "verified", "trusts system:serviceaccount:ops:external-dns");
+    project.run("check base account.yaml --var role=x").refused(&["no input declares"]);
+}

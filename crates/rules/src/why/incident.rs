@@ -88,14 +88,9 @@ impl Tally<'_> {
             // A denial that is spelt out says more than any phrase around it.
             let is_spelt =
                 facts.denied && facts.principal.is_some() && facts.action.is_some() && facts.explicit_deny.is_some();
+            let is_by_sts = facts.denied && facts.action.as_deref().is_some_and(|action| action.starts_with("sts:"));
             let reading = match &signed {
-                Some(reading)
-                    if !is_spelt
-                        && !(facts.denied
-                            && facts.action.as_deref().is_some_and(|action| action.starts_with("sts:"))) =>
-                {
-                    reading.clone()
-                }
+                Some(reading) if !is_spelt && !is_by_sts => reading.clone(),
                 _ if facts.denied => denial::read(&facts, &text, self.catalogue),
                 _ => continue,
             };
