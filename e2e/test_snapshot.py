@@ -141,8 +141,10 @@ def test_an_scp_that_only_the_snapshot_shows_is_found(mended, shell, undo):
 def test_the_key_of_a_shared_image_is_read_in_its_own_account(mended, shell, undo):
     ec2, kms = mended.client("ec2", OTHER_ACCOUNT), mended.client("kms", OTHER_ACCOUNT)
     key = kms.create_key(Policy=key_policy(OTHER_ACCOUNT))["KeyMetadata"]["Arn"]
-    volume = ec2.create_volume(AvailabilityZone="us-west-2a", Size=8, Encrypted=True, KmsKeyId=key)["VolumeId"]
-    disk = ec2.create_snapshot(VolumeId=volume)["SnapshotId"]
+    volume = ec2.create_volume(AvailabilityZone="us-west-2a", Size=8)["VolumeId"]
+    # In moto only a copy has a key.
+    plain = ec2.create_snapshot(VolumeId=volume)["SnapshotId"]
+    disk = ec2.copy_snapshot(SourceSnapshotId=plain, SourceRegion="us-west-2", KmsKeyId=key)["SnapshotId"]
     mended.front.stand_ins.images = [
         {
             "ImageId": "ami-0123456789abcdef0",
