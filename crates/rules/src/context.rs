@@ -1,10 +1,10 @@
 //! What every rule may read.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use eksplain_model::workload::{self, Workload};
-use eksplain_model::{Given, Role, Stack, last_segment};
+use eksplain_model::{Attachment, Given, Role, Stack, last_segment};
 
 use crate::analysis::calls::Review;
 
@@ -14,6 +14,8 @@ pub struct Context<'a> {
     pub workloads: Vec<Workload>,
     pub(crate) reviews: OnceCell<Vec<Review>>,
     roles_by_name: HashMap<&'a str, Vec<&'a Role>>,
+    /// The indices of attachments by the name of their role, or under `None` if it may be any role.
+    attachments_by_role: HashMap<Option<&'a str>, Vec<usize>>,
 }
 
 impl<'a> Context<'a> {
@@ -24,7 +26,21 @@ impl<'a> Context<'a> {
                 roles_by_name.entry(name).or_default().push(role);
             }
         }
-        Self { stack, given, workloads: workload::workloads(stack, given), reviews: OnceCell::new(), roles_by_name }
+        let mut attachments_by_role = HashMap::<_, Vec<_>>::new();
+        for (at, attachment) in stack.attachments.iter().enumerate() {
+            let name = last_segment(&attachment.role);
+            let is_placed = roles_by_name.get(name).is_some_and(|roles| roles.iter().any(|it| it.is(&attachment.role)));
+            attachments_by_role.entry(is_placed.then_some(name)).or_default().push(at);
+        }
+        let workloads = workload::workloads(stack, given);
+        Self { stack, given, workloads, reviews: OnceCell::new(), roles_by_name, attachments_by_role }
+    }
+
+    /// In the stack's order, all attachments but those that are surely to another role.
+    pub fn attachments_near(&self, name: &str, arn: &str) -> Vec<&'a Attachment> {
+        let keys = [Some(last_segment(name)), Some(last_segment(arn)), None];
+        let near: BTreeSet<_> = keys.iter().filter_map(|key| self.attachments_by_role.get(key)).flatten().collect();
+        near.into_iter().filter_map(|&at| self.stack.attachments.get(at)).collect()
     }
 
     /// `Stack::role` through an index, for what is asked once for each of thousands of workloads.

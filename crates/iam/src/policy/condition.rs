@@ -3,7 +3,10 @@
 use std::fmt;
 
 use super::{Operator, Pattern, SetOperator, Test};
-use crate::{Fact, Request, Text, Truth};
+use crate::{Fact, Hole, HoleKind, Request, Text, Truth};
+
+/// The most pairs of a condition's value and a request's that are compared.
+const MOST_PAIRS: usize = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Condition {
@@ -44,6 +47,11 @@ impl Condition {
         let operator = self.operator;
         if operator.test == Test::Null {
             return self.accepts(if actual.is_empty() { "true" } else { "false" }, request);
+        }
+        if actual.len() * self.values.len() > MOST_PAIRS {
+            let needs =
+                format!("fewer values for {}, since comparing them passes a limit of {MOST_PAIRS} pairs", self.key);
+            return Truth::Unknown(Hole::new(HoleKind::Any, needs));
         }
         let each = actual.iter().map(|value| self.accepts(value, request));
         match (operator.set, actual) {

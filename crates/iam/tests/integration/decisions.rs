@@ -71,6 +71,16 @@ fn typed_operators_compare_by_value() {
 }
 
 #[test]
+fn a_condition_with_too_many_pairs_to_compare_is_undecided() {
+    let numbered = |count: usize| (0..count).map(|number| format!("v{number}")).collect::<Vec<_>>();
+    let mut asked = request("s:a", "*");
+    asked.context.set_all("s:k", numbered(100));
+    let among = |count| under(json!({"ForAllValues:StringLike": {"s:k": numbered(count)}}), &asked);
+    assert_eq!(among(1_000), "allow");
+    assert!(among(1_001).contains("a limit of 100000 pairs"));
+}
+
+#[test]
 fn a_condition_key_may_hold_a_hole() {
     let tagged = request("ec2:RunInstances", SUBNET).with(&spell("aws:ResourceTag/cluster/<name>"), "owned");
     assert_eq!(under(json!({"StringEquals": {"aws:ResourceTag/cluster/<name>": "owned"}}), &tagged), "allow");

@@ -39,12 +39,13 @@ impl<'a> Access<'a> {
         let name = role.map_or(last_segment(reference), |role| &role.name);
         let mut access = Self { role, ..Self::bare(context, Principal::role(arn.clone()).in_unnamed_session()) };
         let account = access.principal.account().cloned().unwrap_or_default();
-        for attachment in &stack.attachments {
+        for attachment in context.attachments_near(name, &arn) {
             let is_here = || !differs(stack, &attachment.meta.scope.account, &account).is_yes();
             let is_its = (*attachment.role == *name && is_here()) || eksplain_model::same_thing(&attachment.role, &arn);
             // An attachment to a role that nothing in view tells may be to this one.
             let unplaced = || {
-                text::equal(&attachment.role, name).and(|| (stack.role(&attachment.role).is_none() && is_here()).into())
+                text::equal(&attachment.role, name)
+                    .and(|| (context.role(&attachment.role).is_none() && is_here()).into())
             };
             let doubt = match Truth::from(is_its).or(unplaced) {
                 Truth::No => continue,
