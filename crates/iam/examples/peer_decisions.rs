@@ -10,7 +10,7 @@ fn prepare(case: &Value) -> Result<(PolicyEvaluator, IAMRequest), Box<dyn Error>
     let request = &case["request"];
     let text = |name: &str| request[name].as_str().unwrap_or("*");
     // It takes no bare star for a resource.
-    let resource = Arn::parse(if text("resource") == "*" { "arn:aws:*:*:*:*" } else { text("resource") })?;
+    let resource = Arn::parse(if text("resource") == "*" { "arn:aws:any:::any" } else { text("resource") })?;
     let principal = Principal::Aws(PrincipalId::String(text("principal").to_owned()));
     let context = Context::with_data(from_value(request["context"].clone())?);
     let policies = serde_json::from_str(&case["identity_policies"].to_string())?;

@@ -8,7 +8,9 @@ use eksplain_source::{Files, Loader, Origin};
 use serde_json::Value as Json;
 
 use crate::fixes::{self, Translation};
-use crate::language::{Configuration, Evaluator, InputError, Options, ParseCache, SavedPlan, is_configuration_file};
+use crate::language::{
+    Configuration, Evaluator, InputError, Instance, Options, ParseCache, SavedPlan, is_configuration_file,
+};
 use crate::mapping;
 use crate::other_roots::{self, Published};
 use crate::overlay::{self, Overlay};
@@ -18,6 +20,25 @@ use crate::resource::{Form, Resource};
 
 /// An output that passes through more root modules than this stays unknown.
 const MOST_ROOTS_IN_A_CHAIN: usize = 4;
+
+/// How the types that are mapped, or that a fix may refer to, go on after `aws_`.
+const SERVICES_IN_PLAY: [&str; 15] = [
+    "ami",
+    "autoscaling_",
+    "caller_identity",
+    "cloudwatch_event_",
+    "ebs_",
+    "eks_",
+    "iam_",
+    "kms_",
+    "launch_",
+    "organizations_",
+    "partition",
+    "region",
+    "service_name",
+    "sqs_",
+    "ssm_parameter",
+];
 
 pub struct Input(Kind);
 
@@ -107,7 +128,20 @@ pub(crate) struct Root<'a> {
 
 impl<'a> Root<'a> {
     pub fn resources(self, wanted: impl Fn(&str) -> bool) -> Vec<Resource<'a>> {
-        let instances = self.evaluator.instances(|_, kind| wanted(kind));
+        self.resources_of(self.evaluator.instances(|_, kind| wanted(kind)))
+    }
+
+    /// Leaves out the AWS resources that can bear on no rule, which in most stacks are most, and so never expands them.
+    pub fn resources_in_play(self, wanted: impl Fn(&str) -> bool) -> Vec<Resource<'a>> {
+        let is_in_play = |kind: &str, block| {
+            let of_aws = kind.strip_prefix("aws_");
+            of_aws.is_none_or(|rest| SERVICES_IN_PLAY.iter().any(|service| rest.starts_with(service)))
+                || mapping::may_mention_arns(block, self.loader.files())
+        };
+        self.resources_of(self.evaluator.instances_of_blocks(|_, kind, block| wanted(kind) && is_in_play(kind, block)))
+    }
+
+    fn resources_of(self, instances: Vec<Instance<'a>>) -> Vec<Resource<'a>> {
         instances.into_iter().map(|instance| Resource { world: self.world, form: Form::Source(instance) }).collect()
     }
 }

@@ -609,3 +609,13 @@ fn a_placeholder_that_is_written_with_spaces_takes_its_variable() {
     assert_says(&project.check(given, 0), "verified", "trusts system:serviceaccount:ops:external-dns");
     project.run("check base account.yaml --var role=x").refused(&["no input declares"]);
 }
+
+#[test]
+fn an_arn_in_an_override_of_a_resource_that_is_not_modelled_is_seen() {
+    let project = stack(&[r#"resource "aws_sns_topic" "alerts" { name = "alerts" }"#]);
+    project.replace("base/main.tf", "eu-west-1", "us-gov-west-1");
+    assert!(!project.run("check base").stdout.contains("partition-hardcoded-arn"));
+    let key = r#"kms_master_key_id = "arn:aws:kms:us-gov-west-1:111122223333:alias/alerts""#;
+    project.write("base/override.tf", format!(r#"resource "aws_sns_topic" "alerts" {{ {key} }}"#));
+    assert!(project.run("check base").stdout.contains("partition-hardcoded-arn"));
+}

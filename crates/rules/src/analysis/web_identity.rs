@@ -68,11 +68,12 @@ pub fn exchanges<'a>(context: &'a Context<'a>) -> impl Iterator<Item = Exchange<
             cluster: context.stack.cluster(&workload.cluster),
             subject: subject(account),
             audience: account.audience.as_ref().map_or_else(|| AUDIENCE.into(), |audience| audience.value.clone()),
-            outcome: Outcome::Undecided(unseen_role(context.stack, "trust policy", annotation)),
+            outcome: Outcome::Undecided(String::new()),
         };
-        if let Some(trust) = exchange.role.and_then(trust_of) {
-            exchange.outcome = exchange.judge(context, trust);
-        }
+        exchange.outcome = match exchange.role.and_then(trust_of) {
+            Some(trust) => exchange.judge(context, trust),
+            None => Outcome::Undecided(unseen_role(context.stack, "trust policy", annotation)),
+        };
         // An association wins over the annotation, which then does no harm.
         if !matches!(exchange.outcome, Outcome::Trusted { .. })
             && let Some(hole) = may_be_associated(context.stack, workload, account)

@@ -77,7 +77,7 @@ impl<T: Copy> ByAddress<T> {
 impl<'a> Site<'a> {
     /// The root first.
     pub fn all(root: Root<'a>) -> Vec<Self> {
-        let (resources, calls) = (root.resources(|_| true), root.evaluator.module_calls());
+        let (resources, calls) = (root.resources_in_play(|_| true), root.evaluator.module_calls());
         let resources = ByAddress::new(resources, |resource| resource.address());
         let children = ByAddress::new(calls.clone(), |call| call.address());
         let site = |call: Option<ModuleCall<'a>>| {
@@ -155,12 +155,16 @@ impl<'a> Site<'a> {
 
     /// Whether a block of the module has this label, even one with no instance.
     fn is_taken(&self, kind: &str, label: &str) -> bool {
-        let header = format!("\"{kind}\" \"{label}\"");
+        let (header, ending) = (format!("\"{kind}\" \"{label}\""), format!("{kind}.{label}"));
         let folder = self.folder();
         let files = self.files().map(Files::all).unwrap_or_default().into_iter().map(|(_, file)| file);
         let mut own = files.filter(|file| Some(file.path.rsplit_once('/').map_or("", |it| it.0)) == folder.as_deref());
         own.any(|file| file.text.as_deref().is_some_and(|text| text.contains(&header)))
-            || self.resources.iter().any(|it| without_keys(&it.address()).ends_with(&format!("{kind}.{label}")))
+            || self
+                .resources
+                .iter()
+                .filter(|it| *it.kind() == *kind)
+                .any(|it| without_keys(&it.address()).ends_with(&ending))
     }
 
     pub fn free_label(&self, kinds: &[&str], wanted: &str, given_out: &HashSet<String>) -> String {

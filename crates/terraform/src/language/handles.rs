@@ -8,18 +8,30 @@ use eksplain_source::{Node, Origin, Span};
 
 use super::eval::{META_ARGUMENTS, Module, ProviderConfig, Resource, argument_names, instance_ids};
 use super::limits::ITEM_BYTES;
-use super::syntax::{Block, Expr};
+use super::syntax::{Block, Body, Expr};
 use super::value::Value;
 use super::{Evaluator, Mode, UNCERTAIN, functions};
 
 impl Evaluator<'_> {
     /// The instances of the wanted types in every module instance. Only their `count` and `for_each` are evaluated.
     pub fn instances(&self, wanted: impl Fn(Mode, &str) -> bool) -> Vec<Instance<'_>> {
+        self.instances_of_blocks(|mode, of_type, _| wanted(mode, of_type))
+    }
+
+    /// The same, where the choice may also rest on the text of the block, or of any part that overrides it.
+    pub fn instances_of_blocks(&self, wanted: impl Fn(Mode, &str, Span) -> bool) -> Vec<Instance<'_>> {
         let mut found = Vec::new();
         for module in self.all_modules() {
-            let keys = module.config.resources.keys().filter(|(mode, of_type, _)| wanted(*mode, of_type));
-            let members =
-                keys.filter_map(|key| self.resource_value(&module, key.clone())).flat_map(|all| instance_ids(&all));
+            let blocks = module.config.resources.iter();
+            let blocks = blocks.filter(|((mode, of_type, _), block)| {
+                let Body { attributes, blocks, .. } = &block.body;
+                let parts = attributes.iter().map(|it| it.span).chain(blocks.iter().map(|it| it.span));
+                let overrides = parts.filter(|part| part.file != block.span.file);
+                std::iter::once(block.span).chain(overrides).any(|text| wanted(*mode, of_type, text))
+            });
+            let members = blocks
+                .filter_map(|(key, _)| self.resource_value(&module, key.clone()))
+                .flat_map(|all| instance_ids(&all));
             found.extend(members.map(|id| Instance::new(self, id)));
         }
         found

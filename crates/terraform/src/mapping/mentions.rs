@@ -4,17 +4,24 @@ use std::collections::HashSet;
 
 use eksplain_iam::Arn;
 use eksplain_model::{Located, Mention};
-use eksplain_source::Files;
+use eksplain_source::{Files, Span};
 
 use super::Mapper;
 use crate::nodes::each_string;
+
+/// A quick test, which every block passes in which `in_source` could find one.
+pub fn may_mention_arns(block: Span, files: &Files) -> bool {
+    let file = files.get(block.file);
+    let text = file.text.as_deref().and_then(|text| text.get(block.range()));
+    text.is_none_or(|text| text.contains("arn") || text.contains("policy"))
+}
 
 pub fn in_source(mapper: &mut Mapper, files: &Files) {
     let mapped: HashSet<_> = mapper.stack.metas().filter_map(|meta| meta.origin.address.clone()).collect();
     for resource in mapper.of_provider("aws").filter(|it| it.is_managed() && !mapped.contains(&it.address())) {
         let Some(block) = resource.instance().and_then(|instance| instance.block()) else { continue };
         let file = files.get(block.whole.file);
-        let spells_arn = |span: eksplain_source::Span| {
+        let spells_arn = |span: Span| {
             file.text.as_deref().and_then(|text| text.get(span.range())).is_some_and(|text| text.contains("arn:"))
         };
         // Only what may hold an ARN is evaluated.

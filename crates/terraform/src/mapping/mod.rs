@@ -25,6 +25,7 @@ use crate::providers::{Session, World};
 use crate::recorded::Recorded;
 use crate::resource::{Form, Provider, ProviderForm, Resource};
 pub use helm::values as release_values;
+pub use mentions::may_mention_arns;
 
 #[derive(Default)]
 struct Mapper<'a> {
@@ -44,7 +45,7 @@ fn is_relevant(kind: &str) -> bool {
 }
 
 pub fn from_source(root: Root) -> Stack {
-    let resources = root.resources(is_relevant);
+    let resources = root.resources_in_play(is_relevant);
     let blocks = root.evaluator.root_provider_blocks();
     let any_block = blocks.first().map(|block| Provider { world: root.world, form: ProviderForm::Source(*block) });
     let remote = root.evaluator.backend().filter(|(name, _)| name == "cloud" || name == "remote");

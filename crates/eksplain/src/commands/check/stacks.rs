@@ -72,5 +72,10 @@ pub fn check(inputs: &Inputs, paths: &[PathBuf]) -> Result<(Loaded, Checked), Fa
 
 fn report(inputs: &Inputs, paths: &[PathBuf]) -> Result<(Report, Vec<Skipped>), Failure> {
     let (loaded, checked) = check(inputs, paths)?;
-    Ok((inputs.report(&loaded, checked), loaded.skipped))
+    let done = (inputs.report(&loaded, checked), loaded.skipped);
+    if inputs.is_one_stack {
+        // The process is about to end, and freeing a large stack takes a tenth of the run.
+        std::mem::forget(loaded.stack);
+    }
+    Ok(done)
 }
