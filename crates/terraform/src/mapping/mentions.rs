@@ -20,8 +20,9 @@ pub fn in_source(mapper: &mut Mapper, files: &Files) {
     let mapped: HashSet<_> = mapper.stack.metas().filter_map(|meta| meta.origin.address.clone()).collect();
     for resource in mapper.of_provider("aws").filter(|it| it.is_managed() && !mapped.contains(&it.address())) {
         let Some(block) = resource.instance().and_then(|instance| instance.block()) else { continue };
-        let file = files.get(block.whole.file);
+        // An argument that overrides is in another file than its block.
         let spells_arn = |span: Span| {
+            let file = files.get(span.file);
             file.text.as_deref().and_then(|text| text.get(span.range())).is_some_and(|text| text.contains("arn:"))
         };
         // Only what may hold an ARN is evaluated.
