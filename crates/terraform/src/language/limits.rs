@@ -1,4 +1,4 @@
-//! How much one configuration may ask for. Each is far above real use, and docs/terraform-language.md states them.
+//! How much one configuration may ask for. Each is far above real use, and docs/limits.md states them.
 
 /// One file of source or variables, whose syntax tree takes many times as much.
 pub const FILE_BYTES: usize = 16 << 20;
