@@ -1,0 +1,90 @@
+//! Ways of writing a stack that are common in the wild, and easy to misjudge.
+
+mod other_roots;
+mod sign_in;
+mod unknowns;
+mod workloads;
+
+use std::path::Path;
+
+use serde_json::{Value as Json, json};
+
+use crate::project::{Project, faults, rules};
+use crate::rules::fixtures;
+
+const CLUSTER: &str = r#"
+provider "aws" { region = "eu-west-1" }
+module "cluster" { source = "../modules/cluster" }
+"#;
+
+/// A role that one service account may assume.
+fn role(name: &str, account: &str, policy: &str) -> String {
+    format!(
+        r#"
+resource "aws_iam_role" "{name}" {{
+  name = "{name}"
+  assume_role_policy = jsonencode({{ Statement = [{{
+    Effect    = "Allow"
+    Action    = "sts:AssumeRoleWithWebIdentity"
+    Principal = {{ Federated = module.cluster.provider_arn }}
+    Condition = {{ StringEquals = {{ "${{module.cluster.issuer}}:sub" = "system:serviceaccount:{account}" }} }}
+  }}] }})
+}}
+resource "aws_iam_role_policy" "{name}" {{
+  name   = "{name}"
+  role   = "{name}"
+  policy = {policy}
+}}
+"#
+    )
+}
+
+fn allowing(actions: &[&str], resource: &str) -> String {
+    format!(r#"jsonencode({{ Statement = [{{ Effect = "Allow", Action = {actions:?}, Resource = {resource} }}] }})"#)
+}
+
+fn annotated(role: &str) -> String {
+    format!(r#"yamlencode({{ serviceAccount = {{ annotations = {{ "eks.amazonaws.com/role-arn" = {role} }} }} }})"#)
+}
+
+fn release(chart: &str, version: &str, values: &str) -> String {
+    format!(
+        r#"
+resource "helm_release" "this" {{
+  name      = "{chart}"
+  namespace = "ops"
+  chart     = "{chart}"
+  version   = "{version}"
+  values    = [{values}]
+}}
+"#
+    )
+}
+
+/// A root module in the folder `base`, with a cluster.
+fn stack(parts: &[&str]) -> Project {
+    let project = Project::empty();
+    project.copy(&fixtures().join("modules"), Path::new("modules"));
+    project.write("base/main.tf", [CLUSTER, &parts.concat()].concat());
+    project
+}
+
+const DNS_CALLS: [&str; 3] =
+    ["route53:ListHostedZones", "route53:ListResourceRecordSets", "route53:ChangeResourceRecordSets"];
+
+fn dns_role(actions: &[&str]) -> String {
+    role("dns", "ops:external-dns", &allowing(actions, r#""*""#))
+}
+
+fn dns_release(values: &str) -> String {
+    release("external-dns", "1.15.0", values)
+}
+
+#[track_caller]
+fn assert_says(report: &Json, section: &str, words: &str) {
+    assert!(report[section].to_string().contains(words), "{words:?} is not among the {section} of {report:#}");
+}
+
+fn open_questions<'a>(report: &'a Json, rule: &str) -> Vec<&'a Json> {
+    report["undecided"].as_array().unwrap().iter().filter(|item| item["rule"] == rule).collect()
+}

@@ -1,0 +1,150 @@
+//! Values and files that are filled in, downloaded or overridden elsewhere.
+
+use super::*;
+
+#[test]
+fn an_empty_arn_is_a_variable_that_is_set_elsewhere() {
+    let project = stack(&[
+        r#"variable "zone" { default = "" }"#,
+        &role("dns", "ops:external-dns", &allowing(&DNS_CALLS, "var.zone")),
+        &dns_release(&annotated("aws_iam_role.dns.arn")),
+    ]);
+    assert_says(&project.check("base", 0), "undecided", "the ARN that is empty in statement 1 of dns");
+    assert_says(&project.check("base --var zone=*", 0), "verified", "all 3 calls are allowed");
+}
+
+#[test]
+fn a_zone_that_is_looked_up_is_a_zone() {
+    let zone = r#"{ Effect = "Allow", Action = "route53:*RecordSets", Resource = data.aws_route53_zone.shop.arn }"#;
+    let listing = r#"{ Effect = "Allow", Action = "route53:ListHostedZones", Resource = "*" }"#;
+    let project = stack(&[
+        r#"data "aws_route53_zone" "shop" { name = "shop.example" }"#,
+        &role("dns", "ops:external-dns", &format!("jsonencode({{ Statement = [{zone}, {listing}] }})")),
+        &dns_release(&annotated("aws_iam_role.dns.arn")),
+    ]);
+    assert_says(&project.check("base", 0), "verified", "all 3 calls are allowed");
+}
+
+#[test]
+fn values_pass_through_providers_that_merge_them() {
+    let values = annotated("aws_iam_role.dns.arn");
+    let merging =
+        format!(r#"data "utils_deep_merge_yaml" "all" {{ input = [{values}, "serviceAccount: {{create: true}}"] }}"#);
+    let layers = format!("yamldecode({values}), {{ serviceAccount = {{ create = true }} }}");
+    for merged in [
+        "data.utils_deep_merge_yaml.all.output".to_owned(),
+        format!("yamlencode(provider::deepmerge::mergo({layers}))"),
+        format!("yamlencode(provider::lara-utils::deep_merge([{layers}]))"),
+    ] {
+        let project = stack(&[&merging, &dns_role(&DNS_CALLS), &dns_release(&merged)]);
+        assert_says(&project.check("base", 0), "verified", "all 3 calls are allowed");
+    }
+}
+
+#[test]
+fn state_shows_a_public_download_and_no_other() {
+    for (url, code) in
+        [("https://raw.githubusercontent.com/a/b/v1/policy.json", 1), ("https://vault.example/policy", 0)]
+    {
+        let project = stack(&[
+            &format!(r#"data "http" "policy" {{ url = "{url}" }}"#),
+            &role("dns", "ops:external-dns", "data.http.policy.response_body"),
+            &dns_release(&annotated("aws_iam_role.dns.arn")),
+        ]);
+        assert_says(&project.check("base", 0), "undecided", "add a plan or state");
+        let policy = json!({ "Statement": [{ "Effect": "Allow", "Action": "route53:List*", "Resource": "*" }] });
+        let download = json!({
+            "mode": "data", "type": "http", "name": "policy", "provider": "provider[\"registry.terraform.io/hashicorp/http\"]",
+            "instances": [{ "attributes": { "url": url, "response_body": policy.to_string() } }],
+        });
+        let state =
+            json!({ "version": 4, "terraform_version": "1.9.0", "serial": 1, "lineage": "a", "resources": [download] });
+        project.write("state.json", state.to_string());
+        project.check("base state.json", code);
+    }
+}
+
+#[test]
+fn downloaded_manifests_are_one_question_and_definitions_none() {
+    let project = stack(&[r#"
+data "http" "crds" {
+  count = 3
+  url   = "https://files.example/${count.index}.yaml"
+}
+resource "kubectl_manifest" "all" {
+  count     = 3
+  yaml_body = data.http.crds[count.index].response_body
+}
+"#]);
+    let report = |project: &Project| serde_json::from_str(&project.run("check base --format json").stdout).unwrap();
+    assert_eq!(open_questions(&report(&project), "unreadable-input").len(), 0);
+    project.write("base/main.tf", project.read("base/main.tf").replace("crds", "extras"));
+    assert_eq!(open_questions(&report(&project), "unreadable-input").len(), 1);
+}
+
+#[test]
+fn a_node_role_that_is_a_placeholder_is_unknown() {
+    let project = stack(&[]);
+    for role in ["${ node_role }", "${module.nodes.role}", "<NODE_ROLE>", "nodes-$CLUSTER", "#{ROLE}#"] {
+        let class = "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {name: general}";
+        project.write("class.yaml", format!("{class}\nspec: {{role: '{role}'}}"));
+        assert_eq!(open_questions(&project.check("base class.yaml", 3), "node-role-not-mapped").len(), 1, "{role}");
+    }
+}
+
+#[test]
+fn a_variable_that_is_the_region_can_only_be_a_region() {
+    let project = stack(&[
+        r#"variable "where" {}"#,
+        &role(
+            "secrets",
+            "ops:external-secrets",
+            &allowing(&["secretsmanager:*"], r#""arn:aws:secretsmanager:*:*:key/*""#),
+        ),
+        &release("external-secrets", "0.14.4", &annotated("aws_iam_role.secrets.arn")),
+    ]);
+    let store = "apiVersion: external-secrets.io/v1\nkind: ClusterSecretStore\nmetadata: {name: aws}";
+    project.write("base/store.yaml", format!("{store}\nspec: {{provider: {{aws: {{service: SecretsManager}}}}}}"));
+    project.replace("base/main.tf", r#""eu-west-1""#, "var.where");
+    assert_says(&project.check("base", 1), "findings", "secretsmanager:GetSecretValue");
+
+    project.replace("base/main.tf", "*:*:key/*", "${var.where}:*:secret:*");
+    assert_says(&project.check("base", 0), "verified", "its one call is allowed");
+}
+
+#[test]
+fn a_template_in_another_folder_is_read_only_as_terraform_fills_it() {
+    let project = stack(&[r#"
+resource "kubectl_manifest" "class" {
+  yaml_body = templatefile("${path.module}/../manifests/class.yaml", { role = "nodes" })
+}
+"#]);
+    let class =
+        "apiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {name: general}\nspec:\n  role: ${role}";
+    project.write("manifests/class.yaml", class);
+    let report = project.check("base manifests", 1);
+    assert_eq!(rules(&report), ["node-role-not-mapped"]);
+    assert_eq!(open_questions(&report, "node-role-not-mapped").len(), 0);
+}
+
+#[test]
+fn a_placeholder_that_is_written_with_spaces_takes_its_variable() {
+    let project = stack(&[&dns_role(&DNS_CALLS)]);
+    let metadata =
+        r#"{name: external-dns, namespace: ops, annotations: {eks.amazonaws.com/role-arn: "${ role_arn }"}}"#;
+    project.write("account.yaml", format!("apiVersion: v1\nkind: ServiceAccount\nmetadata: {metadata}"));
+    let given =
+        "base account.yaml --controller external-dns@0.15.0=dns --var role_arn=arn:aws:iam::111122223333:role/dns";
+    assert_says(&project.check(given, 0), "verified", "trusts system:serviceaccount:ops:external-dns");
+    project.run("check base account.yaml --var role=x").refused(&["no input declares"]);
+}
+
+#[test]
+fn an_arn_in_an_override_of_a_resource_that_is_not_modelled_is_seen() {
+    let project = stack(&[r#"resource "aws_sns_topic" "alerts" { name = "alerts" }"#]);
+    project.replace("base/main.tf", "eu-west-1", "us-gov-west-1");
+    assert!(!project.run("check base").stdout.contains("partition-hardcoded-arn"));
+    let key = r#"kms_master_key_id = "arn:aws:kms:us-gov-west-1:111122223333:alias/alerts""#;
+    project.write("base/override.tf", format!(r#"resource "aws_sns_topic" "alerts" {{ {key} }}"#));
+    assert!(project.run("check base").stdout.contains("partition-hardcoded-arn"));
+}

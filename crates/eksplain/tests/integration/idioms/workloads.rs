@@ -1,0 +1,194 @@
+//! How controllers are installed, and how they come by their roles.
+
+use super::*;
+
+#[test]
+fn a_load_balancer_controller_may_be_cut_down_to_bindings() {
+    let actions = ["ec2:Describe*", "elasticloadbalancing:DescribeTarget*", "elasticloadbalancing:*registerTargets"];
+    let project = stack(&[
+        &role("lb", "ops:aws-load-balancer-controller", &allowing(&actions, r#""*""#)),
+        &release("aws-load-balancer-controller", "1.11.0", &annotated("aws_iam_role.lb.arn")),
+    ]);
+    assert_says(&project.check("base", 0), "assumptions", "serves only TargetGroupBindings");
+
+    let ingress =
+        "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: shop}\nspec: {ingressClassName: alb}";
+    project.write("ingress.yaml", ingress);
+    assert_says(&project.check("base ingress.yaml", 1), "findings", "elasticloadbalancing:CreateLoadBalancer");
+
+    project.replace("base/main.tf", "DescribeTarget*", "DescribeTargetGroups");
+    assert_eq!(faults(&project.check("base", 1))[0]["actions"], json!(["elasticloadbalancing:DescribeTargetHealth"]));
+}
+
+#[test]
+fn a_chart_of_ones_own_may_take_its_role_from_any_key() {
+    let project = stack(&[&dns_role(&DNS_CALLS), &dns_release("yamlencode({ role = aws_iam_role.dns.arn })")]);
+    assert_eq!(rules(&project.check("base", 1)), ["workload-role-not-bound"]);
+
+    project.replace("base/main.tf", r#"chart     = "external-dns""#, r#"chart = "${path.module}/charts/external-dns""#);
+    assert_eq!(open_questions(&project.check("base", 3), "workload-role-not-bound").len(), 1);
+}
+
+#[test]
+fn a_role_for_a_controller_that_is_installed_elsewhere_is_no_pass() {
+    let project = stack(&[&dns_role(&DNS_CALLS[..2])]);
+    assert_says(&project.check("base", 3), "undecided", "--controller external-dns@VERSION=dns");
+    let report = project.check("base --controller external-dns@0.15.0=dns", 1);
+    assert_eq!(faults(&report)[0]["actions"], json!(["route53:ChangeResourceRecordSets"]));
+}
+
+#[test]
+fn an_application_set_installs_each_element_of_its_list() {
+    let project = stack(&[&dns_role(&DNS_CALLS[..2])]);
+    project.write(
+        "set.yaml",
+        r#"
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: platform}
+spec:
+  generators:
+    - list: {elements: [{app: reloader, version: 1.0.0}, {app: external-dns, version: 1.15.0}]}
+  template:
+    metadata: {name: "{{ .app }}"}
+    spec:
+      destination: {namespace: ops}
+      source:
+        repoURL: https://charts.example
+        chart: "{{app}}"
+        targetRevision: "{{.version}}"
+        helm:
+          valuesObject:
+            serviceAccount: {annotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/dns"}}
+"#,
+    );
+    assert_says(&project.check("base set.yaml", 1), "findings", "route53:ChangeResourceRecordSets");
+
+    project.replace("set.yaml", "- list:", "- plugin:");
+    assert_says(&project.check("base set.yaml", 3), "undecided", "what release <{{.app}}> installs");
+}
+
+#[test]
+fn a_secret_store_is_judged_with_the_role_that_it_borrows() {
+    let project = stack(&[
+        &role("reader", "shop:reader", &allowing(&["ssm:GetParameter"], r#""*""#)),
+        &release("external-secrets", "0.14.4", ""),
+    ]);
+    project.write(
+        "store.yaml",
+        r#"
+apiVersion: external-secrets.io/v1
+kind: SecretStore
+metadata: {name: aws, namespace: shop}
+spec: {provider: {aws: {service: ParameterStore, auth: {jwt: {serviceAccountRef: {name: reader}}}}}}
+"#,
+    );
+    project.write(
+        "account.yaml",
+        r#"
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: reader, namespace: shop, annotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/reader"}}
+"#,
+    );
+    assert_says(&project.check("base store.yaml", 3), "undecided", "the manifest of service account shop/reader");
+    assert_says(&project.check("base store.yaml account.yaml", 0), "verified", "external-secrets as shop/reader");
+
+    project.replace("store.yaml", "ParameterStore", "SecretsManager");
+    let report = project.check("base store.yaml account.yaml", 1);
+    assert_eq!(faults(&report)[0]["actions"], json!(["secretsmanager:GetSecretValue"]));
+}
+
+#[test]
+fn a_loose_node_class_that_is_named_for_another_cluster_is_not_this_ones() {
+    let project = stack(&[]);
+    project.write(
+        "class.yaml",
+        r#"
+apiVersion: karpenter.k8s.aws/v1
+kind: EC2NodeClass
+metadata: {name: general}
+spec:
+  role: staging-nodes
+  securityGroupSelectorTerms: [{tags: {karpenter.sh/discovery: staging}}]
+"#,
+    );
+    assert_eq!(open_questions(&project.check("base class.yaml", 3), "node-role-not-mapped").len(), 1);
+    project.replace("class.yaml", "discovery: staging", "discovery: prod");
+    assert_eq!(rules(&project.check("base class.yaml", 1)), ["node-role-not-mapped"]);
+}
+
+#[test]
+fn an_annotation_does_no_harm_to_pods_that_may_have_an_association() {
+    let project = stack(&[
+        r#"
+module "role" {
+  source   = "../modules/role"
+  name     = "ledger"
+  service  = "pods.eks"
+  policies = []
+}
+resource "aws_eks_pod_identity_association" "ledger" {
+  cluster_name    = module.cluster.name
+  namespace       = "ops"
+  service_account = "ledger"
+  role_arn        = module.role.arn
+}
+"#,
+        &release("ledger", "1.0.0", &annotated("module.role.arn")),
+    ]);
+    assert_says(&project.check("base", 0), "undecided", "set serviceAccount.name in its values");
+
+    project.replace("base/main.tf", r#"namespace       = "ops""#, r#"namespace = "shop""#);
+    assert_eq!(rules(&project.check("base", 1)), ["irsa-trust-malformed"]);
+}
+
+#[test]
+fn an_unpinned_add_on_of_an_old_cluster_is_not_the_newest() {
+    let actions =
+        ["ec2:*NetworkInterface*", "ec2:*PrivateIp*", "ec2:CreateTags", "ec2:DescribeInstance*", "ec2:DescribeTags"];
+    let project = stack(&[
+        &role("cni", "kube-system:aws-node", &allowing(&actions, r#""*""#)),
+        r#"
+resource "aws_eks_addon" "cni" {
+  cluster_name             = module.cluster.name
+  addon_name               = "vpc-cni"
+  service_account_role_arn = aws_iam_role.cni.arn
+}
+"#,
+    ]);
+    project.replace("modules/cluster/main.tf", "access_config {", "version = \"1.33\"\naccess_config {");
+    assert_says(&project.check("base", 1), "findings", "ec2:DescribeSubnets");
+
+    project.replace("modules/cluster/main.tf", "1.33", "1.25");
+    assert_says(&project.check("base", 0), "undecided", "--controller vpc-cni@VERSION");
+    project.check("base --controller vpc-cni@1.23.0", 1);
+
+    project.replace("base/main.tf", "ec2:*PrivateIp*", "ec2:Unassign*");
+    assert_says(&project.check("base", 1), "findings", "ec2:AssignPrivateIpAddresses");
+}
+
+#[test]
+fn a_role_that_trusts_an_empty_list_of_accounts_has_no_wildcard() {
+    let project = stack(&[&role("spare", "ops:*", &allowing(&DNS_CALLS, r#""*""#))]);
+    assert_eq!(rules(&project.check("base", 1)), ["irsa-trust-malformed"]);
+
+    project.replace("base/main.tf", r#""system:serviceaccount:ops:*""#, "[]");
+    assert!(faults(&project.check("base", 0)).is_empty());
+}
+
+#[test]
+fn an_operator_in_the_cluster_may_make_the_association() {
+    let project = stack(&[&dns_release("")]);
+    let association = "apiVersion: eks.services.k8s.aws/v1alpha1\nkind: PodIdentityAssociation\nmetadata: {name: dns}";
+    for spec in [
+        "serviceAccount: external-dns",
+        "serviceAccount: {name: external-dns}",
+        "forProvider: {serviceAccount: external-dns}",
+    ] {
+        project.write("operator.yaml", format!("{association}\nspec: {{{spec}}}"));
+        assert_says(&project.check("base operator.yaml", 3), "undecided", "makes of PodIdentityAssociation dns");
+    }
+    project.replace("operator.yaml", "external-dns", "billing");
+    assert_eq!(rules(&project.check("base operator.yaml", 1)), ["workload-role-not-bound"]);
+}
