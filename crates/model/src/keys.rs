@@ -48,3 +48,15 @@ pub struct DefaultEbsKey {
     pub key: Option<Located>,
     pub encrypt_by_default: Option<bool>,
 }
+
+/// What a grant must allow for a launch or a volume, as AWS's guide gives it to the Auto Scaling role.
+pub const EBS_GRANT_OPERATIONS: [&str; 8] = [
+    "CreateGrant",
+    "Decrypt",
+    "DescribeKey",
+    "Encrypt",
+    "GenerateDataKey",
+    "GenerateDataKeyWithoutPlaintext",
+    "ReEncryptFrom",
+    "ReEncryptTo",
+];

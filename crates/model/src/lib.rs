@@ -30,7 +30,7 @@ pub use identity::{
     Attached, Attachment, InstanceProfile, ManagedPolicy, OidcProvider, OrgPolicy, OrgPolicyKind, Role,
     ServiceLinkedRole,
 };
-pub use keys::{DefaultEbsKey, Grant, Key, KeyAlias, KeyPolicy};
+pub use keys::{DefaultEbsKey, EBS_GRANT_OPERATIONS, Grant, Key, KeyAlias, KeyPolicy};
 pub use kubernetes::{Object, Release};
 pub use lookup::{last_segment, same_thing};
 pub use meta::{Located, Meta, Scope, Tool};

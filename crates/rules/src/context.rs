@@ -26,14 +26,14 @@ impl<'a> Context<'a> {
                 roles_by_name.entry(name).or_default().push(role);
             }
         }
-        let mut attachments_by_role = HashMap::<_, Vec<_>>::new();
+        let (workloads, attachments_by_role) = (workload::workloads(stack, given), HashMap::new());
+        let mut context =
+            Self { stack, given, workloads, reviews: OnceCell::new(), roles_by_name, attachments_by_role };
         for (at, attachment) in stack.attachments.iter().enumerate() {
-            let name = last_segment(&attachment.role);
-            let is_placed = roles_by_name.get(name).is_some_and(|roles| roles.iter().any(|it| it.is(&attachment.role)));
-            attachments_by_role.entry(is_placed.then_some(name)).or_default().push(at);
+            let name = context.role(&attachment.role).map(|_| last_segment(&attachment.role));
+            context.attachments_by_role.entry(name).or_default().push(at);
         }
-        let workloads = workload::workloads(stack, given);
-        Self { stack, given, workloads, reviews: OnceCell::new(), roles_by_name, attachments_by_role }
+        context
     }
 
     /// In the stack's order, all attachments but those that are surely to another role.

@@ -2,26 +2,14 @@
 
 use eksplain_iam::Text;
 use eksplain_model::{
-    Absent, DefaultEbsKey, Document, EventRule, EventTarget, Grant, Image, Key, KeyAlias, LaunchTemplate, Located,
-    Meta, Queue, Volume,
+    Absent, DefaultEbsKey, Document, EBS_GRANT_OPERATIONS, EventRule, EventTarget, Grant, Image, Key, KeyAlias,
+    LaunchTemplate, Located, Meta, Queue, Volume,
 };
 use eksplain_source::Node;
 
 use super::{Reader, gap};
 use crate::names::queue_url;
 use crate::tree::{all_located, is_on, text};
-
-/// All that a grant may allow, and that a launch or a volume needs.
-const OPERATIONS: [&str; 8] = [
-    "CreateGrant",
-    "Decrypt",
-    "DescribeKey",
-    "Encrypt",
-    "GenerateDataKey",
-    "GenerateDataKeyWithoutPlaintext",
-    "ReEncryptFrom",
-    "ReEncryptTo",
-];
 
 impl Reader<'_> {
     pub(super) fn resources(&mut self) {
@@ -88,7 +76,7 @@ impl Reader<'_> {
         }));
         for grant in self.field(&key, "grants").items() {
             let operations = match gap(grant) {
-                Some(_) => OPERATIONS.map(Text::from).to_vec(),
+                Some(_) => EBS_GRANT_OPERATIONS.map(Text::from).to_vec(),
                 None => grant.get("operations").items().iter().filter_map(text).collect(),
             };
             self.parts.stack.grants.push(Grant {

@@ -1,6 +1,7 @@
 //! The condition keys that a caller's session puts on each of its requests.
 
 use eksplain_iam::{Fact, Hole, HoleKind, Request, Text};
+use eksplain_model::workload::unnamed_cluster;
 use eksplain_model::{PodIdentity, last_segment};
 
 use super::Access;
@@ -41,7 +42,7 @@ const SESSION_TAGS: [&str; 6] = [
 
 pub fn session_tags(context: &Context<'_>, association: &PodIdentity) -> Vec<(&'static str, Text)> {
     let named = association.cluster.name.as_deref().map(last_segment);
-    let name = named.map_or_else(|| Text::hole(HoleKind::Name, "the cluster's name"), Text::from);
+    let name = named.map_or_else(unnamed_cluster, Text::from);
     let cluster = context.stack.cluster(&association.cluster);
     let arn = cluster.map_or_else(
         || association.meta.scope.arn("eks", &["cluster/", &name].concat()),

@@ -11,20 +11,21 @@ use crate::nodes::each_string;
 
 /// A quick test, which every block passes in which `in_source` could find one.
 pub fn may_mention_arns(block: Span, files: &Files) -> bool {
-    let file = files.get(block.file);
-    let text = file.text.as_deref().and_then(|text| text.get(block.range()));
-    text.is_none_or(|text| text.contains("arn") || text.contains("policy"))
+    spells(files, block, &["arn", "policy"]).unwrap_or(true)
+}
+
+/// Whether the text there holds one of the words. Absent when the file keeps no text.
+fn spells(files: &Files, span: Span, words: &[&str]) -> Option<bool> {
+    let file = files.get(span.file);
+    let text = file.text.as_deref()?.get(span.range())?;
+    Some(words.iter().any(|word| text.contains(word)))
 }
 
 pub fn in_source(mapper: &mut Mapper, files: &Files) {
     let mapped: HashSet<_> = mapper.stack.metas().filter_map(|meta| meta.origin.address.clone()).collect();
     for resource in mapper.of_provider("aws").filter(|it| it.is_managed() && !mapped.contains(&it.address())) {
         let Some(block) = resource.instance().and_then(|instance| instance.block()) else { continue };
-        // An argument that overrides is in another file than its block.
-        let spells_arn = |span: Span| {
-            let file = files.get(span.file);
-            file.text.as_deref().and_then(|text| text.get(span.range())).is_some_and(|text| text.contains("arn:"))
-        };
+        let spells_arn = |span| spells(files, span, &["arn:"]).unwrap_or(false);
         // Only what may hold an ARN is evaluated.
         let arguments = block.arguments.iter().map(|argument| (&argument.name, argument.value));
         let blocks = block.blocks.iter().map(|inner| (inner.labels.first().unwrap_or(&inner.name), inner.whole));

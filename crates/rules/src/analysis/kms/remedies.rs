@@ -3,24 +3,13 @@
 use std::rc::Rc;
 
 use eksplain_iam::Text;
-use eksplain_model::{Change, Remedy, Stack, Tool};
+use eksplain_model::{Change, EBS_GRANT_OPERATIONS, Remedy, Stack, Tool};
 use serde_json::{Value as Json, json};
 
 use super::{CREATE_GRANT, Call, Caller, KeyUse, Purpose};
 use crate::access::{Access, Sheet};
 use crate::wording::{account, count, pretty};
 
-/// What AWS's guide gives the Auto Scaling role in a grant.
-const GRANTED: [&str; 8] = [
-    "CreateGrant",
-    "Decrypt",
-    "DescribeKey",
-    "Encrypt",
-    "GenerateDataKey",
-    "GenerateDataKeyWithoutPlaintext",
-    "ReEncryptFrom",
-    "ReEncryptTo",
-];
 const MANAGING_GRANTS: [&str; 4] = ["kms:CreateGrant", "kms:ListGrants", "kms:RetireGrant", "kms:RevokeGrant"];
 
 /// The grant is limited to what EC2 asks for, and the rest to calls through EC2.
@@ -155,7 +144,7 @@ fn grant(stack: &Stack, key_use: &KeyUse<'_>) -> Option<Vec<Remedy>> {
     let mut access = key_use.access.clone();
     access.grants.push(eksplain_iam::Grant {
         grantee: grantee.clone(),
-        operations: GRANTED.map(Text::from).to_vec(),
+        operations: EBS_GRANT_OPERATIONS.map(Text::from).to_vec(),
         constraint: None,
     });
     if key_use.calls_of(&access).iter().any(|call| call.answer.allowed().is_no()) {
@@ -164,14 +153,14 @@ fn grant(stack: &Stack, key_use: &KeyUse<'_>) -> Option<Vec<Remedy>> {
     let command = format!(
         "aws kms create-grant --key-id {} \\\n  --grantee-principal {grantee} \\\n  --operations {}",
         key.arn,
-        GRANTED.join(" ")
+        EBS_GRANT_OPERATIONS.join(" ")
     );
     let text = format!(
         "in {}, grant the key to {} (checked: then all its calls are allowed)",
         account(&key_use.account()),
         key_use.access.name()
     );
-    let change = Change::AddGrant { key: key.arn.clone(), grantee, operations: GRANTED.to_vec() };
+    let change = Change::AddGrant { key: key.arn.clone(), grantee, operations: EBS_GRANT_OPERATIONS.to_vec() };
     let owner =
         format!("and in {}, the policy of key {} must let that account manage grants", account(&key.account), key.name);
     Some(vec![
