@@ -3,8 +3,8 @@
 //! [`Settings`] and an [`Environment`] give a [`Plan`]: the source that a client would use, found without the
 //! network. A [`Session`] carries the plan out, and signs a [`Token`] with the result.
 //!
-//! The SDK parts that fetch SSO, container and instance credentials, and the proxy settings, read the process's own
-//! environment. All else reads the [`Environment`] that it is given.
+//! The SDK parts that refresh an SSO login and fetch container and instance credentials, and the proxy settings, read
+//! the process's own environment. All else reads the [`Environment`] that it is given.
 //!
 //! This crate is internal to eksplain and has no stable API.
 
@@ -15,6 +15,7 @@ mod child;
 mod environment;
 mod error;
 mod exec_credential;
+mod failure;
 mod file;
 mod http;
 mod identity;

@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 use zeroize::Zeroizing;
 
-use crate::session::call_failure;
+use crate::failure::call_failure;
 use crate::{AssumeRole, Environment, Error, ErrorKind, Order, Plan, Session, Settings, file};
 
 const ITERATIONS: NonZeroU32 = NonZeroU32::new(1_000_000).unwrap();

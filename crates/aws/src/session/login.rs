@@ -1,18 +1,17 @@
 //! Logins that the AWS CLI has stored: `aws sso login` and `aws login`.
 
-use aws_config::provider_config::ProviderConfig;
-use aws_config::sso::SsoCredentialsProvider;
-use aws_config::{BehaviorVersion, Region};
+use aws_config::Region;
+use aws_config::sso::SsoTokenProvider;
+use aws_credential_types::provider::token::ProvideToken;
 use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::metadata::fetch;
 use crate::cache::hex;
 use crate::error::root_cause;
-use crate::http::CALL_TIMEOUT;
+use crate::failure::{call_failure, incomplete_answer};
 use crate::keys::parse_time;
-use crate::{Environment, Error, ErrorKind, Keys, Network, Secret, Sso, file};
+use crate::{Environment, Error, ErrorKind, Keys, Network, SdkConfig, Secret, Sso, file};
 
 /// The access token of the stored login, if it is current or can be refreshed. It stands for the person who logged in.
 pub(super) fn sso_login(sso: &Sso, env: &Environment) -> Result<Secret, Error> {
@@ -29,22 +28,43 @@ pub(super) fn sso_login(sso: &Sso, env: &Environment) -> Result<Secret, Error> {
     Ok(Secret::new(token))
 }
 
+/// The SDK's own provider would take the endpoint from the process's environment, and not from the settings.
 pub(super) async fn sso_keys(sso: &Sso, network: &Network, env: &Environment) -> Result<Keys, Error> {
-    let token = sso_login(sso, env)?;
-    let config = ProviderConfig::without_region()
-        .with_behavior_version(Some(BehaviorVersion::latest()))
-        .with_http_client(network.http_client()?);
-    let mut builder = (SsoCredentialsProvider::builder().configure(&config))
-        .start_url(&sso.start_url)
-        .region(Region::new(sso.region.clone()))
-        .account_id(&sso.account)
-        .role_name(&sso.role_name);
-    builder.set_session_name(sso.session.clone());
-    fetch(&builder.build(), CALL_TIMEOUT).await.map_err(|error| {
-        let why = root_cause(&error).replace(token.expose(), "[secret]");
-        let problem = format!("SSO gave no credentials for {} in {}: {why}", sso.role_name, sso.account);
-        Error::new(ErrorKind::Refused, problem, log_in(sso))
-    })
+    let stored = sso_login(sso, env)?;
+    let token = match &sso.session {
+        Some(session) => refreshed_login(sso, session, network).await?,
+        None => stored,
+    };
+    let client = aws_sdk_sso::Client::new(&sso_config("sso", sso, network)?);
+    let request = client.get_role_credentials().account_id(&sso.account).role_name(&sso.role_name);
+    let answer = request.access_token(token.expose()).send().await.map_err(|error| {
+        let call = format!("GetRoleCredentials for {} in {}", sso.role_name, sso.account);
+        call_failure("SSO", &call, &error, &[token.expose()], &log_in(sso))
+    })?;
+    let keys = answer.role_credentials().and_then(|given| {
+        let keys = Keys::new(given.access_key_id()?, given.secret_access_key()?, given.session_token());
+        Some(Keys { expires: Some(Timestamp::from_millisecond(given.expiration()).ok()?), ..keys })
+    });
+    keys.ok_or_else(|| incomplete_answer("SSO"))
+}
+
+/// The access token of an `sso-session`, which the SDK renews and stores again when its end is near.
+async fn refreshed_login(sso: &Sso, session: &str, network: &Network) -> Result<Secret, Error> {
+    let builder = SsoTokenProvider::builder().configure(&sso_config("sso_oidc", sso, network)?);
+    let builder = builder.region(Region::new(sso.region.clone())).session_name(session).start_url(&sso.start_url);
+    let token = builder.build().await.provide_token().await.map_err(|error| {
+        Error::new(
+            ErrorKind::Expired,
+            format_args!("the SSO login cannot be used: {}", root_cause(&error)),
+            log_in(sso),
+        )
+    })?;
+    Ok(Secret::new(token.token()))
+}
+
+/// A login has a region of its own, which need not have the kind of host that was chosen for STS.
+fn sso_config(service: &str, sso: &Sso, network: &Network) -> Result<SdkConfig, Error> {
+    Ok(network.sdk_builder(service, &sso.region)?.use_fips(false).use_dual_stack(false).build())
 }
 
 /// The credentials that `aws login` stored. Only the AWS CLI renews them.

@@ -60,7 +60,7 @@ pub(super) async fn instance_region(network: &Network, endpoint: Option<&str>) -
     checked_region(region.as_ref()).ok()
 }
 
-pub(super) async fn fetch(provider: &impl ProvideCredentials, limit: Duration) -> Result<Keys, CredentialsError> {
+async fn fetch(provider: &impl ProvideCredentials, limit: Duration) -> Result<Keys, CredentialsError> {
     let answer = timeout(limit, provider.provide_credentials()).await;
     Ok(Keys::from_sdk(&answer.map_err(|_| CredentialsError::provider_timed_out(limit))??))
 }

@@ -17,11 +17,10 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::sync::Mutex;
 
 pub use self::sts::Caller;
-pub(crate) use self::sts::call_failure;
 use crate::http::CALL_TIMEOUT;
 use crate::token::check_unexpired;
 use crate::{
-    AssumeRole, Base, Cache, Environment, Error, Expectation, Fingerprint, Keys, Network, Plan, RoleArn, SdkConfig,
+    AssumeRole, Base, Cache, Environment, Error, ErrorKind, Expectation, Fingerprint, Keys, Plan, RoleArn, SdkConfig,
     Secret, Token,
 };
 
@@ -119,7 +118,7 @@ impl Session {
     }
 
     fn attributed(&self, error: Error) -> Error {
-        if error.kind() == crate::ErrorKind::NoCredentials { error } else { error.within(&self.plan.source) }
+        if error.kind() == ErrorKind::NoCredentials { error } else { error.within(&self.plan.source) }
     }
 
     async fn expected_keys(&self) -> Result<Keys, Error> {
@@ -209,7 +208,7 @@ impl Session {
     }
 
     async fn assume(&self, keys: Keys, role: &AssumeRole) -> Result<Keys, Error> {
-        let network: &Network = &self.plan.network;
+        let network = &self.plan.network;
         let wanted = sts::checked_arn(role)?;
         let mut role = role.clone();
         // Only temporary credentials can be a role's.

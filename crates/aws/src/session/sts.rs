@@ -2,17 +2,12 @@
 
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_sdk_sts::Client;
-use aws_sdk_sts::config::http::HttpResponse;
-use aws_sdk_sts::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_sts::types::{Credentials, PolicyDescriptorType, Tag};
 use jiff::Timestamp;
 
-use crate::error::root_cause;
-use crate::http::CALL_TIMEOUT;
+use crate::failure::{call_failure, incomplete_answer};
 use crate::network::GLOBAL_REGION;
-use crate::{
-    AssumeRole, Error, ErrorKind, Identity, Keys, Network, Order, RoleArn, Secret, WebIdentity, WebIdentityToken, file,
-};
+use crate::{AssumeRole, Error, Identity, Keys, Network, Order, RoleArn, Secret, WebIdentity, WebIdentityToken, file};
 
 /// The answer of GetCallerIdentity.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,7 +30,7 @@ pub(super) async fn caller(network: &Network, keys: &Keys) -> Result<Caller, Err
         })?;
     match (answer.account, answer.arn, answer.user_id) {
         (Some(account), Some(arn), Some(user_id)) => Ok(Caller { account, arn, user_id }),
-        _ => Err(incomplete_answer()),
+        _ => Err(incomplete_answer("STS")),
     }
 }
 
@@ -141,51 +136,11 @@ fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
 }
 
 fn session_keys(credentials: Option<Credentials>) -> Result<Keys, Error> {
-    let credentials = credentials.ok_or_else(incomplete_answer)?;
+    let credentials = credentials.ok_or_else(|| incomplete_answer("STS"))?;
     let keys = Keys {
-        expires: Some(Timestamp::from_second(credentials.expiration.secs()).map_err(|_| incomplete_answer())?),
+        expires: Some(Timestamp::from_second(credentials.expiration.secs()).map_err(|_| incomplete_answer("STS"))?),
         ..Keys::new(&credentials.access_key_id, &credentials.secret_access_key, Some(&credentials.session_token))
     };
-    keys.check_form().map_err(|_| incomplete_answer())?;
+    keys.check_form().map_err(|_| incomplete_answer("STS"))?;
     Ok(keys)
-}
-
-fn incomplete_answer() -> Error {
-    Error::new(ErrorKind::Unavailable, "the answer of STS is incomplete", "check any custom endpoint or proxy")
-}
-
-/// Puts a failed call into one line. A service may quote the request, so `secrets` are blanked out of its message.
-pub(crate) fn call_failure<E: ProvideErrorMetadata + std::error::Error + 'static>(
-    service: &str,
-    call: &str,
-    error: &SdkError<E, HttpResponse>,
-    secrets: &[&str],
-    remedy_if_denied: &str,
-) -> Error {
-    let Some(code) = error.code() else {
-        let why = match (error, error.raw_response()) {
-            (SdkError::TimeoutError(_), _) => format!("no answer within {} s", CALL_TIMEOUT.as_secs()),
-            (_, Some(response)) => format!("an unreadable answer with HTTP status {}", response.status()),
-            (_, None) => root_cause(error),
-        };
-        let remedy = "check the network, the region, and any proxy or custom endpoint";
-        return Error::new(ErrorKind::Unavailable, format_args!("{service} {call} failed: {why}"), remedy);
-    };
-    let mut message = error.message().and_then(|text| text.lines().next()).unwrap_or_default().to_owned();
-    for secret in secrets.iter().filter(|secret| !secret.is_empty()) {
-        message = message.replace(secret, "[secret]");
-    }
-    let (kind, remedy) = match code.trim_end_matches("Exception") {
-        "ExpiredToken" => (ErrorKind::Expired, "renew the credentials"),
-        "InvalidClientTokenId" | "UnrecognizedClient" => {
-            (ErrorKind::Refused, "check that the key is active, that any session token is its own, and the region")
-        }
-        "SignatureDoesNotMatch" | "InvalidSignature" => (ErrorKind::Refused, "check the secret key and the clock"),
-        "ValidationError" | "MalformedPolicyDocument" => (ErrorKind::Invalid, "correct that setting"),
-        "RegionDisabled" => (ErrorKind::Refused, "activate STS in that region, or use another"),
-        "Throttling" | "ServiceUnavailable" | "InternalFailure" => (ErrorKind::Unavailable, "try again"),
-        _ => (ErrorKind::Refused, remedy_if_denied),
-    };
-    let problem = format!("{service} refused {call} ({code}: {})", message.trim_end_matches('.'));
-    Error::new(kind, problem, remedy)
 }
