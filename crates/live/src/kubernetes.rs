@@ -155,6 +155,10 @@ fn fault(error: kube::Error) -> Fault {
             code => format!("HTTP {code}"),
         }),
         kube::Error::SerdeError(_) => Fault::Answered("a reply that could not be read".to_owned()),
+        // Their messages quote the proxy's address, password and all.
+        kube::Error::ProxyProtocolUnsupported { .. } | kube::Error::ProxyProtocolDisabled { .. } => {
+            Fault::Silent("the proxy's address starts with neither http:// nor https://".to_owned())
+        }
         other => Fault::Silent(root_cause(&other)),
     }
 }
@@ -173,5 +177,21 @@ fn drop_idle_service_accounts(objects: &mut Objects) {
     if let Some(Read::Seen(accounts)) = objects.get_mut("ServiceAccount") {
         let is_annotated = |account: &Value| account.pointer("/metadata/annotations").is_some();
         accounts.retain(|account| is_annotated(account) || used.contains(&identity(account, "/metadata/name")));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_proxy_that_cannot_be_used_is_not_quoted() {
+        for proxy in ["socks5://user:hush@127.0.0.1:1", "user:hush@127.0.0.1:1"] {
+            let mut config = Config::new("https://127.0.0.1:1".parse().unwrap());
+            config.proxy_url = Some(proxy.parse().unwrap());
+            let error = Client::try_from(config).err().unwrap();
+            assert!(error.to_string().contains("hush"), "the client no longer quotes it");
+            assert!(!fault(error).into_reason().contains("hush"));
+        }
     }
 }
