@@ -99,7 +99,7 @@ impl Statement {
     }
 
     /// Whether `Resource` or `NotResource` takes in the request's resource. With neither, it does.
-    pub fn covers_resource(&self, request: &Request) -> Truth {
+    pub(crate) fn covers_resource(&self, request: &Request) -> Truth {
         let Some(resources) = &self.resources else { return Truth::Yes };
         resources.test(|pattern| pattern.test(request, |pattern| glob::matches(pattern, &request.resource)))
     }
@@ -109,14 +109,15 @@ impl Statement {
         let everyone = [Closeness::Caller, Closeness::Role, Closeness::Account];
         match &self.principals {
             None => Truth::No,
-            // Services test the account and the caller in turn, so listing the account alone spares nobody in it.
-            Some(listed) if listed.negated && self.effect == Effect::Deny => !self.lists(caller, &everyone[..2]),
-            Some(listed) if listed.negated => !self.lists(caller, &everyone),
+            // Services test the account and the caller in turn, so a Deny that lists only the account spares nobody.
+            Some(listed) if listed.negated => {
+                !self.effect.allows().choose(|| self.lists(caller, &everyone), || self.lists(caller, &everyone[..2]))
+            }
             Some(_) => self.lists(caller, &everyone),
         }
     }
 
-    pub fn conditions_hold(&self, request: &Request) -> Truth {
+    pub(crate) fn conditions_hold(&self, request: &Request) -> Truth {
         let readable = Truth::all(self.conditions.iter().map(|condition| condition.holds(request)));
         readable.and(|| self.unread.clone().map_or(Truth::Yes, Truth::Unknown))
     }

@@ -134,6 +134,16 @@ fn what_cannot_be_read_is_never_taken_for_absent() {
 }
 
 #[test]
+fn a_not_principal_of_unknown_effect_may_deny_the_account_that_it_lists() {
+    let (identity, asked) = (everything(), request("sqs:SendMessage", "arn:aws:sqs:<region>:<account>:q"));
+    let with = |effect: &str| {
+        let queue_policy = policy(json!({"Effect": effect, "Action": "*", "NotPrincipal": {"AWS": "<account>"}}));
+        decide(&asked, &Policies { resource: Some(&queue_policy), ..Policies::of_identity([&identity]) })
+    };
+    assert_eq!(["Allow", "Deny", "<any>"].map(with), ["allow", "explicit_deny", "needs any"]);
+}
+
+#[test]
 fn a_web_identity_is_trusted_by_provider_and_claims() {
     let issuer = "oidc.eks.<region>.amazonaws.com/id/<id>";
     let provider = format!("arn:aws:iam::<account>:oidc-provider/{issuer}");
