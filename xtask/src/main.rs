@@ -26,7 +26,7 @@ enum Task {
     Bench(bench::Args),
     /// Run the end-to-end tests, against a real API server and real Terraform, with no network.
     E2e(e2e::Args),
-    /// Regenerate the IAM actions, managed policies, partitions and endpoints in crates/iam/data.
+    /// Regenerate the IAM actions, managed policies and partitions in crates/iam/data.
     IamData(iam_data::Args),
     /// Install eksplain outside the checkout, and have it find a fault.
     InstallTest(install_test::Args),

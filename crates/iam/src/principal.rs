@@ -50,7 +50,7 @@ impl Principal {
         Self::in_an_account(PrincipalKind::User, arn.into())
     }
 
-    pub fn root(partition: &str, account: &str) -> Self {
+    fn root(partition: &str, account: &str) -> Self {
         Self::in_an_account(PrincipalKind::Root, Arn::build(partition, "iam", "", account, "root"))
     }
 
@@ -64,11 +64,11 @@ impl Principal {
         Self::outsider(PrincipalKind::Federated, provider.into())
     }
 
-    pub fn canonical_user(id: impl Into<Text>) -> Self {
+    pub(crate) fn canonical_user(id: impl Into<Text>) -> Self {
         Self::outsider(PrincipalKind::CanonicalUser, id.into())
     }
 
-    pub fn anonymous() -> Self {
+    pub(crate) fn anonymous() -> Self {
         Self::outsider(PrincipalKind::Anonymous, "anonymous".into())
     }
 
@@ -104,8 +104,7 @@ impl Principal {
         }
     }
 
-    #[must_use]
-    pub fn in_session(self, name: impl Into<Text>) -> Self {
+    fn in_session(self, name: impl Into<Text>) -> Self {
         Self { session_name: Some(name.into()), ..self }
     }
 
@@ -135,7 +134,7 @@ impl Principal {
         self.account.as_ref()
     }
 
-    pub fn session_arn(&self) -> Option<Text> {
+    pub(crate) fn session_arn(&self) -> Option<Text> {
         let (role, session) = (Arn::parse(&self.name)?, self.session_name.as_ref()?);
         let resource = ["assumed-role/", role.name(), "/", session].concat();
         Some(Arn::build(role.partition, "sts", "", role.account, &resource))

@@ -62,7 +62,7 @@ pub fn nearest_condition_key(key: &str) -> Option<String> {
 }
 
 /// Whether a request can carry several values for this key. Only the global and KMS keys are known here.
-pub fn is_multivalued(key: &str) -> bool {
+pub(crate) fn is_multivalued(key: &str) -> bool {
     MULTIVALUED.iter().any(|known| known.eq_ignore_ascii_case(key))
 }
 

@@ -10,8 +10,9 @@ use serde_json::Value;
 pub use actions::{
     ActionDetails, ResourceType, action, action_details, actions_matching, is_action, nearest_action, service_exists,
 };
-pub use condition_keys::{condition_key_exists, is_multivalued, nearest_condition_key};
-pub use partitions::{Partition, partition, partition_of, partitions, service_regions};
+pub(crate) use condition_keys::is_multivalued;
+pub use condition_keys::{condition_key_exists, nearest_condition_key};
+pub use partitions::{Partition, partition, partition_of, partitions};
 use table::Table;
 
 const MANAGED_POLICIES: Table = Table(include_str!("../../data/managed-policies.tsv"));
@@ -32,7 +33,7 @@ pub fn managed_policy_path(name: &str) -> Option<&'static str> {
 }
 
 /// Whether resource control policies bind the service with this action prefix.
-pub fn honours_rcps(service: &str) -> bool {
+pub(crate) fn honours_rcps(service: &str) -> bool {
     RCP_SERVICES.find(service).is_some()
 }
 

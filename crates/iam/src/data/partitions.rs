@@ -1,20 +1,17 @@
-//! Partitions, their regions, and which services they have.
+//! Partitions and their regions.
 
 use std::sync::LazyLock;
 
 use super::table::{Row, Table};
 
-const ENDPOINTS: Table = Table(include_str!("../../data/endpoints.tsv"));
-
 #[derive(Debug, PartialEq, Eq)]
 pub struct Partition {
     pub name: &'static str,
     pub dns_suffix: &'static str,
-    pub dual_stack_dns_suffix: &'static str,
     /// Where its global services, such as IAM, are signed for.
     pub global_region: &'static str,
     /// What its regions' names start with: `us-gov` for `us-gov-west-1`.
-    pub region_prefixes: Vec<&'static str>,
+    region_prefixes: Vec<&'static str>,
     pub regions: Vec<&'static str>,
 }
 
@@ -25,7 +22,6 @@ fn read(mut fields: Row) -> Option<Partition> {
     Some(Partition {
         name: fields.next()?,
         dns_suffix: fields.next()?,
-        dual_stack_dns_suffix: fields.next()?,
         global_region: fields.next()?,
         region_prefixes: fields.next()?.split(' ').collect(),
         regions: fields.next()?.split(' ').collect(),
@@ -47,18 +43,4 @@ pub fn partition_of(region: &str) -> Option<&'static Partition> {
     let made_of = |part: &str, class: fn(&u8) -> bool| !part.is_empty() && part.as_bytes().iter().all(class);
     let well_formed = made_of(number, u8::is_ascii_digit) && made_of(area, u8::is_ascii_lowercase);
     PARTITIONS.iter().find(|partition| well_formed && partition.region_prefixes.contains(&prefix))
-}
-
-/// The regions of a partition where a service has an endpoint: none if the partition lacks it.
-///
-/// `service` is the endpoint's prefix, such as `api.pricing` or `eks-auth`. `None` when the partition is unknown or no
-/// partition lists the service.
-pub fn service_regions(service: &str, partition_name: &str) -> Option<Vec<&'static str>> {
-    let listed = |partition: &Partition| ENDPOINTS.find(&format!("{service} {}", partition.name))?.nth(1);
-    let partition = partition(partition_name)?;
-    match listed(partition) {
-        Some("*") => Some(partition.regions.clone()),
-        Some(regions) => Some(regions.split_whitespace().collect()),
-        None => PARTITIONS.iter().find_map(listed).map(|_| Vec::new()),
-    }
 }

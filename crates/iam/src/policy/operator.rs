@@ -1,7 +1,6 @@
 //! Condition operators: their names, and how each compares two values.
 
 use std::cmp::Ordering;
-use std::fmt;
 use std::net::IpAddr;
 
 use base64::Engine;
@@ -91,18 +90,6 @@ impl Operator {
         let bare = name.rsplit(':').next()?.trim_end_matches("IfExists");
         let distances = NAMES.iter().map(|(known, ..)| (strsim::levenshtein(known, bare), *known));
         distances.min().filter(|(distance, _)| *distance <= 3).map(|(_, known)| known)
-    }
-}
-
-impl fmt::Display for Operator {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let set = match self.set {
-            Some(SetOperator::ForAllValues) => "ForAllValues:",
-            Some(SetOperator::ForAnyValue) => "ForAnyValue:",
-            None => "",
-        };
-        let name = NAMES.iter().find(|(_, test, negated)| (*test, *negated) == (self.test, self.negated));
-        write!(out, "{set}{}{}", name.map_or("", |(name, ..)| name), if self.if_exists { "IfExists" } else { "" })
     }
 }
 

@@ -34,14 +34,6 @@ fn regions_are_placed_by_their_form() {
 }
 
 #[test]
-fn a_missing_endpoint_differs_from_an_unlisted_service() {
-    assert_eq!(data::service_regions("api.pricing", "aws-us-gov"), Some(vec![]));
-    assert!(data::service_regions("api.pricing", "aws").unwrap().contains(&"us-east-1"));
-    assert_eq!(data::service_regions("iam", "aws-cn"), Some(vec!["cn-north-1", "cn-northwest-1"]));
-    assert_eq!(data::service_regions("nonesuch", "aws"), None);
-}
-
-#[test]
 fn slips_in_names_are_corrected() {
     assert_eq!(data::actions_matching("SQS:receive*"), ["sqs:ReceiveMessage"]);
     assert_eq!(data::nearest_action("ec2:DescribeInstance").as_deref(), Some("ec2:DescribeInstances"));

@@ -1,4 +1,4 @@
-//! Partitions and the regions of each service, from `botocore`.
+//! Partitions and their regions, from `botocore`.
 
 use super::wheel::Wheel;
 use super::{entries, items, text, write_table};
@@ -15,27 +15,13 @@ pub fn generate(wheel: &mut Wheel) -> Result {
         partitions.push(vec![
             text(&partition["id"])?,
             text(&outputs["dnsSuffix"])?,
-            text(&outputs["dualStackDnsSuffix"])?,
             text(&outputs["implicitGlobalRegion"])?,
             region_prefixes(&text(&partition["regionRegex"])?)?,
             regions.filter(|name| !name.ends_with("-global")).collect::<Vec<_>>().join(" "),
         ]);
     }
-    let columns = "partition, DNS suffix, dual-stack DNS suffix, global region, region prefixes, regions";
-    write_table("partitions.tsv", &credit, columns, partitions)?;
-
-    let mut endpoints = Vec::new();
-    for partition in items(&wheel.json("botocore/data/endpoints.json")?["partitions"]) {
-        let all: Vec<_> = entries(&partition["regions"]).map(|(name, _)| name.as_str()).collect();
-        for (service, found) in entries(&partition["services"]) {
-            let is_global = found["isRegionalized"] == false;
-            let served: Vec<_> =
-                all.iter().copied().filter(|region| is_global || !found["endpoints"][region].is_null()).collect();
-            let regions = if served == all { "*".to_owned() } else { served.join(" ") };
-            endpoints.push(vec![format!("{service} {}", text(&partition["partition"])?), regions]);
-        }
-    }
-    write_table("endpoints.tsv", &credit, "service and partition, its regions there or * for all", endpoints)
+    let columns = "partition, DNS suffix, global region, region prefixes, regions";
+    write_table("partitions.tsv", &credit, columns, partitions)
 }
 
 /// `^(us|eu)\-\w+\-\d+$` gives `us eu`.
