@@ -24,7 +24,7 @@ const BENCHMARKS: &[Benchmark] = &[
     // One a line, in the order of the report.
     Benchmark { name: "startup", tools: &[], run: startup::run },
     Benchmark { name: "check", tools: &[tools::LINTERS], run: check::run },
-    Benchmark { name: "token", tools: &[crate::tools::AWS_CLI], run: token::run },
+    Benchmark { name: "token", tools: &[tools::AWS_CLI], run: token::run },
     Benchmark { name: "provider", tools: &[tools::PYTHON, tools::TERRAFORM], run: provider::run },
     Benchmark { name: "snapshot", tools: &[tools::PYTHON, tools::KUBERNETES], run: snapshot::run },
     Benchmark { name: "many-roots", tools: &[], run: many_roots::run },

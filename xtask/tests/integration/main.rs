@@ -1,4 +1,5 @@
 //! Holds the repository to its layout.
+#![cfg(test)]
 
 use std::process::Command;
 
@@ -17,14 +18,13 @@ const ORDER: [(&str, &[&str]); 12] = [
     ("eksplain-live", &["aws"]),
     ("terraform-provider-eksplain", &["aws"]),
     ("eksplain", &["source", "iam", "aws", "model", "terraform", "readers", "rules", "report", "live"]),
-    ("xtask", &["iam"]),
+    ("xtask", &[]),
 ];
 
 /// Only these may reach the network.
 const ONLINE: [&str; 4] = ["eksplain-aws", "eksplain-live", "terraform-provider-eksplain", "eksplain"];
 
 /// Each package of the workspace with its direct dependencies.
-#[cfg(test)]
 fn packages() -> Vec<(String, Vec<String>)> {
     let output = Command::new(env!("CARGO"))
         .args(["metadata", "--format-version=1", "--no-deps", "--offline"])
