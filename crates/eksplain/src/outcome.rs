@@ -23,24 +23,20 @@ const COULD_NOT_RUN: u8 = 2;
 
 /// Why a command could not run.
 #[derive(Debug)]
-pub enum Failure {
-    Message {
-        what: String,
-        remedy: Option<String>,
-    },
-    /// Whoever read our output has stopped reading.
-    ClosedPipe,
+pub struct Failure {
+    pub what: String,
+    pub remedy: Option<String>,
 }
 
 pub type Outcome = Result<Exit, Failure>;
 
 impl Failure {
     pub fn new(what: impl Display) -> Self {
-        Self::Message { what: what.to_string(), remedy: None }
+        Self { what: what.to_string(), remedy: None }
     }
 
     pub fn with_remedy(what: impl Display, remedy: impl Display) -> Self {
-        Self::Message { what: what.to_string(), remedy: Some(remedy.to_string()) }
+        Self { what: what.to_string(), remedy: Some(remedy.to_string()) }
     }
 
     /// A fault at a place in a file.
@@ -53,29 +49,43 @@ impl Failure {
 
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::BrokenPipe { Self::ClosedPipe } else { Self::new(error) }
+        Self::new(error)
     }
 }
 
-/// Writes a command's whole output. A closed pipe is no failure, so the exit code still tells the verdict.
+/// Writes a command's whole output, without its colours where they are not wanted.
 pub fn print(text: &str) -> Result<(), Failure> {
-    let mut out = anstream::stdout().lock();
+    write_whole(anstream::stdout().lock(), text)
+}
+
+/// Like [`print`], byte for byte.
+pub fn print_exactly(text: &str) -> Result<(), Failure> {
+    write_whole(io::stdout().lock(), text)
+}
+
+/// A closed pipe is no failure, so the exit code still tells the verdict.
+fn write_whole(mut out: impl Write, text: &str) -> Result<(), Failure> {
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
 }
 
+/// A line for the person, on standard error and so kept out of what they may be saving to a file.
+pub fn tell(line: &str) {
+    // With standard error gone there is nobody to tell.
+    let _ = writeln!(io::stderr(), "{}", eksplain_report::inert(line));
+}
+
 pub fn conclude(outcome: Outcome) -> ExitCode {
     ExitCode::from(match outcome {
-        Ok(Exit::Clean) | Err(Failure::ClosedPipe) => 0,
+        Ok(Exit::Clean) => 0,
         Ok(Exit::Found) => 1,
         Ok(Exit::Undecided) => 3,
         Ok(Exit::Passed(status)) => status,
-        Err(Failure::Message { what, remedy }) => {
-            let help = remedy.map(|remedy| format!("help: {remedy}\n")).unwrap_or_default();
-            // With stderr gone there is nowhere left to complain.
-            let _ = write!(io::stderr(), "{}", eksplain_report::inert(&format!("error: {what}\n{help}")));
+        Err(Failure { what, remedy }) => {
+            let help = remedy.map(|remedy| format!("\nhelp: {remedy}")).unwrap_or_default();
+            tell(&format!("error: {what}{help}"));
             COULD_NOT_RUN
         }
     })

@@ -18,7 +18,7 @@ fn colour_is_off_in_a_pipe_unless_forced_and_no_color_wins() {
 #[test]
 fn a_closed_pipe_ends_quietly_with_the_verdict() {
     let project = Project::broken();
-    for (args, code) in [("check", 1), ("rules", 0), ("completions zsh", 0), ("man", 0)] {
+    for (args, code) in [("check", 1), ("check --format patch", 1), ("rules", 0), ("completions zsh", 0), ("man", 0)] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = project.command(args).stdout(writer).stderr(Stdio::piped()).output().unwrap();

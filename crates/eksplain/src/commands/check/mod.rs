@@ -5,7 +5,6 @@ mod patch;
 mod stacks;
 mod suppress;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use eksplain_report::{Baseline, Run, Section};
@@ -13,7 +12,7 @@ use eksplain_source::{Loader, Severity, unwrap_json};
 
 use crate::config::FailOn;
 use crate::input::{Inputs, Skipped, StackArgs, repository_of};
-use crate::outcome::{Exit, Failure, Outcome, print};
+use crate::outcome::{Exit, Failure, Outcome, print, tell};
 use crate::pages;
 
 const EXAMPLES: &str = "Examples:
@@ -177,11 +176,8 @@ fn folder_in_repository(working_dir: &Path) -> String {
     inside.map(|folder| folder.to_string_lossy().replace('\\', "/")).unwrap_or_default()
 }
 
-/// On standard error, so that the report stays in its format.
 fn explain_inputs(inputs: &Inputs, skipped: &[Skipped]) {
     let configured = inputs.config.file.iter().map(|file| format!("configured by {file}"));
     let lines = configured.chain(skipped.iter().map(|Skipped { path, reason }| format!("skipped {path}: {reason}")));
-    let text: String = lines.map(|line| eksplain_report::one_line(&line) + "\n").collect();
-    // The report matters more than its preamble.
-    let _ = std::io::stderr().write_all(text.as_bytes());
+    lines.for_each(|line| tell(&eksplain_report::one_line(&line)));
 }

@@ -1,7 +1,6 @@
 //! `--format patch`: tries each fix on a copy of the files in memory, and keeps it only if a new check agrees.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -14,7 +13,7 @@ use similar::TextDiff;
 
 use super::stacks;
 use crate::input::{Inputs, Loaded};
-use crate::outcome::Failure;
+use crate::outcome::{Failure, print_exactly, tell};
 
 /// The most checks that are spent on one finding.
 const MAX_TRIALS: usize = 100;
@@ -92,12 +91,10 @@ pub fn make(inputs: &Inputs, sections: &[Section], folder: &str) -> Result<Patch
 impl Patch {
     /// The diff goes out byte for byte, since `git apply` compares it with the files.
     pub fn print(&self) -> Result<(), Failure> {
-        std::io::stdout().write_all(self.diff.as_bytes())?;
+        print_exactly(&self.diff)?;
         let Self { cured, findings, .. } = self;
         if cured < findings {
-            let note =
-                format!("note: the patch cures {cured} of {findings} findings; `eksplain check` explains the rest\n");
-            std::io::stderr().write_all(note.as_bytes())?;
+            tell(&format!("note: the patch cures {cured} of {findings} findings; `eksplain check` explains the rest"));
         }
         Ok(())
     }

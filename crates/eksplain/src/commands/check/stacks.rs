@@ -51,11 +51,7 @@ pub fn each_root(inputs: &Inputs) -> Result<Checks, Failure> {
 /// A root that cannot be read is undecided, and does not stop the others.
 fn root(inputs: &Inputs, folder: &Path) -> (Section, Vec<Skipped>) {
     let shown = inputs.loader.display(folder);
-    let (report, skipped) = report(inputs, &[folder.to_owned()]).unwrap_or_else(|failure| {
-        let (what, remedy) = match failure {
-            Failure::Message { what, remedy } => (what, remedy),
-            Failure::ClosedPipe => ("a pipe closed while it was read".to_owned(), None),
-        };
+    let (report, skipped) = report(inputs, &[folder.to_owned()]).unwrap_or_else(|Failure { what, remedy }| {
         let needs = remedy.unwrap_or_else(|| "correct that, or exclude the root in eksplain.toml".to_owned());
         let unread = Undecided::unreadable(what, needs, Origin::in_file(inputs.files().add_opaque(&shown)));
         (Report { undecided: vec![unread], ..Report::default() }, Vec::new())

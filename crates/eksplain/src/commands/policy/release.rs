@@ -1,13 +1,12 @@
 //! `CONTROLLER@VERSION` on the command line.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use eksplain_model::catalogue::{Catalogue, Controller, LookupError, Version};
 use eksplain_source::{Files, Loader};
 
-use crate::outcome::Failure;
+use crate::outcome::{Failure, tell};
 
 pub struct Release {
     pub controller: Arc<Controller>,
@@ -42,19 +41,13 @@ impl Release {
 pub fn version_of(controller: &Controller, text: &str) -> Result<Version, Failure> {
     let version = controller.version_named(text)?;
     if controller.is_too_new(&version) {
-        remark(&format!(
-            "{} {version} is newer than any known version, and is taken for {}",
+        tell(&format!(
+            "note: {} {version} is newer than any known version, and is taken for {}",
             controller.title,
             controller.newest()
         ));
     }
     Ok(version)
-}
-
-/// A line for the person, kept out of what they may be saving to a file.
-pub fn remark(text: &str) {
-    // With stderr gone there is nobody to tell.
-    let _ = writeln!(std::io::stderr(), "note: {}", eksplain_source::printable(text));
 }
 
 /// The built-in controllers and those of these files.

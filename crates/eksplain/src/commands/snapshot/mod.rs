@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 pub use live::LiveArgs;
 
 use crate::input::{Inputs, StackArgs};
-use crate::outcome::{Exit, Failure, Outcome, print};
+use crate::outcome::{Exit, Failure, Outcome, print, tell};
 
 const EXAMPLES: &str = "Examples:
   eksplain snapshot --cluster prod -o prod.json && eksplain check prod.json
@@ -88,11 +88,10 @@ pub fn run(args: &Args) -> Outcome {
     } else {
         write_whole(&text, folder, output).map_err(|error| cannot_write(&error))?;
     }
-    let gaps = inputs.load(&[])?.stack.undecided;
-    let warnings: String =
-        gaps.iter().map(|gap| format!("warning: {}\n  needs {}\n", gap.message, gap.needs)).collect();
+    for gap in inputs.load(&[])?.stack.undecided {
+        tell(&format!("warning: {}\n  needs {}", gap.message, gap.needs));
+    }
     // The file is written, and that is what the exit code tells.
-    let _ = std::io::stderr().write_all(eksplain_report::inert(&warnings).as_bytes());
     Ok(Exit::Clean)
 }
 

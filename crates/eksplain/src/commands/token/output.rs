@@ -1,7 +1,5 @@
 //! A token in each form that the AWS CLI and aws-iam-authenticator print.
 
-use std::io::{self, Write};
-
 use eksplain_aws::{ApiVersion, Environment, Token, exec_credential};
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
@@ -9,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::args::{Format, Output};
 use super::{Dialect, Request};
-use crate::outcome::Failure;
+use crate::outcome::{Failure, tell};
 
 pub fn render(token: &Token, request: &Request, env: &Environment) -> Result<String, Failure> {
     let args = &request.args;
@@ -23,8 +21,7 @@ pub fn render(token: &Token, request: &Request, env: &Environment) -> Result<Str
         return Ok(format!("{credential}\n"));
     }
     if let Some(warning) = warning {
-        // The client wants its token even if nobody reads the warning.
-        let _ = writeln!(io::stderr(), "warning: {warning}");
+        tell(&format!("warning: {warning}"));
     }
     let value = args.query.as_deref().map_or(Ok(&credential), |query| select(&credential, query))?;
     format(value, args.output.unwrap_or(Output::Json))

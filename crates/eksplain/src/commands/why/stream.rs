@@ -7,7 +7,7 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::outcome::Failure;
+use crate::outcome::{Failure, tell};
 
 const CHUNK: usize = 256 << 10;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
@@ -17,7 +17,7 @@ const WORTH_PROGRESS: u64 = 16 << 20;
 pub fn read(path: &Path, feed: impl FnMut(&[u8])) -> Result<(), Failure> {
     if path == Path::new("-") {
         if io::stdin().is_terminal() {
-            let _ = io::Write::write_all(&mut io::stderr(), b"Paste the error, then press Ctrl-D.\n");
+            tell("Paste the error, then press Ctrl-D.");
             return pump(io::stdin().lock(), feed).map_err(|error| failure("standard input", &error));
         }
         return pump(progress(None).wrap_read(io::stdin().lock()), feed)

@@ -8,10 +8,9 @@ use eksplain_model::workload::{self, Workload, unnamed_cluster, usual_class};
 use eksplain_model::{ControllerFlag, Scope};
 use eksplain_source::Origin;
 
-use super::super::release::remark;
 use super::{Args, Format};
 use crate::input::Loaded;
-use crate::outcome::Failure;
+use crate::outcome::{Failure, tell};
 
 pub struct Subject {
     pub controller: Arc<Controller>,
@@ -122,7 +121,7 @@ impl Subject {
             if !args.node_role.is_empty() {
                 *fact = texts(args.node_role.iter().map(|role| arn(role)));
             } else if fact.values.iter().all(|role| role.rsplit(':').next() == unnamed.rsplit(':').next()) {
-                remark(&format!("the nodes' role is taken to be {usual}: pass --node-role for another"));
+                tell(&format!("note: the nodes' role is taken to be {usual}: pass --node-role for another"));
                 *fact = texts([arn(&usual)]);
             }
         }

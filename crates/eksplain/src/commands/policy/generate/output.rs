@@ -7,7 +7,7 @@ use eksplain_iam::{Hole, HoleKind, text};
 use eksplain_model::workload::unnamed_cluster;
 use serde_json::{Value as Json, json};
 
-use super::super::release::remark;
+use crate::outcome::tell;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -55,8 +55,8 @@ fn indented(text: &str, by: usize) -> String {
 impl Generated {
     pub fn render(&self, format: Format) -> String {
         if self.policies.len() > 1 {
-            remark(&format!(
-                "it is split into {} policies, to stay within IAM's limit: attach them all",
+            tell(&format!(
+                "note: it is split into {} policies, to stay within IAM's limit: attach them all",
                 self.policies.len()
             ));
         }
@@ -83,7 +83,7 @@ impl Generated {
         });
         if !variables.is_empty() {
             let variables = Vec::from_iter(variables).join(", ");
-            remark(&format!("fill in {variables}, as envsubst does, or pass --cluster, --region and --account"));
+            tell(&format!("note: fill in {variables}, as envsubst does, or pass --cluster, --region and --account"));
         }
         filled
     }
