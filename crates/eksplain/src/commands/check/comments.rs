@@ -57,7 +57,8 @@ fn comment<'a>(lines: &[Line<'a>]) -> Option<Comment<'a>> {
 /// Where the block, value or YAML document ends that the first of these lines opens.
 fn block_end(opening: &str, lines: &[Line<'_>]) -> usize {
     let [first, rest @ ..] = lines else { return 0 };
-    let heredoc = opening.rsplit_once("<<").map(|(_, marker)| marker.trim_start_matches('-'));
+    let is_marker = |word: &&str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    let heredoc = opening.rsplit_once("<<").map(|(_, marker)| marker.trim_start_matches('-')).filter(is_marker);
     let outside = |line: &&Line<'_>| line.is_code() && line.indentation() <= first.indentation();
     let mut rest = rest.iter();
     let after = if opening.starts_with("apiVersion:") || opening.starts_with("kind:") {
@@ -112,6 +113,8 @@ mod tests {
             ("a = 1\n", "b = 2\n"),
             ("module \"a\" {\n  p = <<EOT\nflush\nEOT\n", "}\nmodule \"b\" {}\n"),
             ("p = <<-EOT\nflush\n", "EOT\nq = 1\n"),
+            ("<<: *common\n", "role: a\n"),
+            ("command = \"cat <<EOT\"\n", "q = 1\n"),
             ("spec:\n- role: a\n  deep: b\n", "status: c\n"),
             ("- a: 1\n  b: 2\n", "- a: 3\n"),
             ("apiVersion: v1\nkind: A\nspec: {}\n", "---\nkind: B\n"),
