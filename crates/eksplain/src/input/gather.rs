@@ -6,21 +6,18 @@ use std::path::{Path, PathBuf};
 
 use eksplain_model::Stack;
 use eksplain_readers::{self as readers, Kind};
-use eksplain_source::parse::check_json_size;
-use eksplain_source::{DecodeError, LoadCause, Origin, Undecided, decode, unwrap_json};
+use eksplain_source::{DecodeError, LoadCause, Origin, Undecided, decode};
 use eksplain_terraform as terraform;
 use rayon::prelude::*;
 
 use super::mistaken::{self, Mistake};
 use super::roots::code_lines;
 use super::walk::is_terraform_file;
-use super::{Inputs, Skipped, is_standard_input};
+use super::{Inputs, Skipped, is_standard_input, plan};
 use crate::outcome::Failure;
 
 /// Fewer files than this are read faster than threads start.
 const WORTH_THREADS: usize = 32;
-/// Plans and state name their format within this many bytes of one of their ends.
-const HEADER_BYTES: usize = 4096;
 
 #[derive(Default)]
 pub struct Gathered {
@@ -117,17 +114,9 @@ impl Gathered {
         let named = |(what, remedy): Mistake| Err(Failure::with_remedy(format!("{shown} {what}"), remedy));
         mistaken::by_signature(&bytes).map_or(Ok(()), named)?;
         let text = decode(bytes).map_err(|error| unknown(&error))?;
-        if is_plan_or_state(&text) {
-            check_json_size(unwrap_json(&text))
-                .map_err(|error| Failure::with_remedy(format!("cannot read {shown}: {error}"), error.remedy))?;
-            let json = serde_json::from_str(unwrap_json(&text)).map_err(|error| {
-                let what = format!("{shown} is a plan or state that is damaged or cut short: {error}");
-                Failure::with_remedy(what, "write it again with `terraform show -json` or `terraform state pull`")
-            })?;
-            if let Some(input) = terraform::Input::json(shown, &json, inputs.files()) {
-                self.terraform.push(input.map_err(Failure::new)?);
-                return Ok(());
-            }
+        if plan::is_in(&text) {
+            self.terraform.push(plan::read(shown, &text, inputs.files())?);
+            return Ok(());
         }
         mistaken::by_text(&text).map_or(Ok(()), named)?;
         let refused = |reason: readers::Skipped| {
@@ -216,7 +205,7 @@ impl Found {
             }
             Err(error) => return skip(&error.cause),
         };
-        if is_plan_or_state(&text) || mistaken::buries_plan(&text) {
+        if plan::is_in(&text) {
             return skip(&"a plan or state is read only when it is named");
         }
         match readers::Input::recognise(&inputs.loader.display(&self.path), text, inputs.files()) {
@@ -252,15 +241,6 @@ fn file_arguments(line: &str) -> impl Iterator<Item = &str> {
 
 fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Spares the far larger exports of other tools from being parsed twice.
-fn is_plan_or_state(text: &str) -> bool {
-    let text = unwrap_json(text);
-    let start = &text[..text.floor_char_boundary(HEADER_BYTES)];
-    let end = &text[text.floor_char_boundary(text.len().saturating_sub(HEADER_BYTES))..];
-    let keys = ["\"format_version\"", "\"terraform_version\"", "\"encrypted_data\""];
-    keys.iter().any(|key| start.contains(key) || end.contains(key)) && text.trim_start().starts_with('{')
 }
 
 fn kinds_read() -> String {

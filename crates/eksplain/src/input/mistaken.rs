@@ -19,14 +19,12 @@ pub fn by_signature(bytes: &[u8]) -> Option<Mistake> {
     SIGNATURES.into_iter().find(|(start, _)| bytes.starts_with(start)).map(|(_, mistake)| mistake)
 }
 
-/// For text that is no plan or state as it stands.
+/// For text that holds no plan or state.
 pub fn by_text(text: &str) -> Option<Mistake> {
     if text.trim().is_empty() {
         Some(("is empty", "run the command that writes it again"))
     } else if is_plan_log(text) {
         Some(("is what a plan prints, and not the plan", "run `terraform plan -out=tfplan`, and check tfplan"))
-    } else if buries_plan(text) {
-        Some(("holds a plan or state among other text", "redirect `terraform show -json` straight to a file"))
     } else {
         None
     }
@@ -36,11 +34,4 @@ pub fn by_text(text: &str) -> Option<Mistake> {
 fn is_plan_log(text: &str) -> bool {
     let is_marked = |line: &str| PLAN_LOG_LINES.iter().any(|mark| line.starts_with(mark));
     text.lines().any(is_marked) && unwrap_json(text).len() == text.len()
-}
-
-/// Such a file must reach no other reader, which would quote its lines and the secrets on them.
-pub fn buries_plan(text: &str) -> bool {
-    text.contains("\"terraform_version\":")
-        && (text.contains("\"format_version\":") || text.contains("\"lineage\":"))
-        && !text.lines().any(|line| line.starts_with("apiVersion:") || line.starts_with("Resources:"))
 }

@@ -6,6 +6,7 @@ mod gather;
 mod given;
 mod location;
 mod mistaken;
+mod plan;
 mod roots;
 pub mod values;
 mod walk;

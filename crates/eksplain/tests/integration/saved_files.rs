@@ -66,6 +66,7 @@ fn what_is_saved_in_place_of_a_plan_is_named() {
         ("UEsDBBQACAAIAA==", "Base64"),
         ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (r#""{\"format_version\":\"1.2\"}""#, "inside a JSON string"),
+        ("{\"format_version\":\"1.2\"}\n---\napiVersion: v1\nkind: Pod\n", "is a plan or state that is damaged"),
         ("PK\x03\x04\x14\x00", "cut short"),
     ] {
         project.write("plan", content);
@@ -81,6 +82,14 @@ fn no_line_of_a_state_among_other_text_is_quoted() {
     project.run("check out.json").refused(&["among other text"]);
     let walked = project.run("check -v");
     assert!(walked.code == 2 && !format!("{walked:?}").contains("hunter2"), "{walked:?}");
+}
+
+#[test]
+fn a_template_with_one_key_of_a_plan_is_no_plan() {
+    let project = Project::empty();
+    let table = json!({"Type": "AWS::Glue::Table", "Properties": {"Parameters": {"format_version": "2"}}});
+    project.write("t.json", json!({"Resources": {"Table": table, "Role": {"Type": "AWS::IAM::Role"}}}).to_string());
+    assert_eq!(gist(&project.check("", 3)), ["Role has no valid AssumeRolePolicyDocument"]);
 }
 
 #[test]
