@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use eksplain_iam::text::has_holes;
+use eksplain_iam::{HoleKind, Text};
 use eksplain_source::{FileId, Files, Node, Span, Value, parse};
 
-use crate::tree::{map_children, unknown};
+use crate::tree::map_children;
 
 /// The places of the secrets met so far.
 #[derive(Default)]
@@ -50,8 +51,7 @@ impl Secrets {
         if let Some(span) = secret.origin.span.filter(|span| span.start < span.end) {
             self.0.entry(span.file).or_default().push(span);
         }
-        let hole = unknown(format!("the secret {name}"), &secret.origin);
-        Node::string(hole.text().unwrap_or_default(), hole.origin.clone())
+        Node::string(Text::hole(HoleKind::Any, format!("the secret {name}")), secret.origin.clone())
     }
 
     pub fn conceal(self, files: &Files) {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use eksplain_source::{File, Files, Origin, printable};
+use eksplain_source::{File, Files, Origin, join_paths, printable};
 use serde::{Deserialize, Serialize};
 
 use crate::secrets;
@@ -43,7 +43,7 @@ impl Place {
         let file = files.get(span.file);
         let path = one_line(&file.path);
         let quote = Quote::of(&file, span.range());
-        Self { repository_file: join(folder, &path), file: path, address, quote }
+        Self { repository_file: join_paths(folder, &path), file: path, address, quote }
     }
 
     pub fn is_nowhere(&self) -> bool {
@@ -123,19 +123,4 @@ pub fn one_line(text: &str) -> String {
 /// Code to paste, safe to print.
 pub fn many_lines(text: &str) -> String {
     text.trim_end().lines().map(one_line).collect::<Vec<_>>().join("\n")
-}
-
-fn join(folder: &str, path: &str) -> String {
-    if path.starts_with('/') {
-        return path.to_owned();
-    }
-    let mut steps = Vec::new();
-    for step in folder.split('/').chain(path.split('/')).filter(|step| !matches!(*step, "" | ".")) {
-        if step == ".." && steps.last().is_some_and(|last| *last != "..") {
-            steps.pop();
-        } else {
-            steps.push(step);
-        }
-    }
-    steps.join("/")
 }

@@ -9,6 +9,7 @@ mod files;
 mod loader;
 mod node;
 mod origin;
+mod paths;
 mod printable;
 mod slips;
 
@@ -24,5 +25,6 @@ pub use files::{File, FileId, Files, Position, Span};
 pub use loader::{Entry, LoadCause, LoadError, Loaded, Loader, MAX_FILE_BYTES, read_limited};
 pub use node::{Map, Node, Value};
 pub use origin::Origin;
+pub use paths::{join_paths, repository_of};
 pub use printable::printable;
 pub use slips::slip_near;

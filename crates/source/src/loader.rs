@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::{DecodeError, File, FileId, Files, Origin, Undecided, decode};
+use crate::{DecodeError, File, FileId, Files, Origin, Undecided, decode, repository_of};
 
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: u64 = 512 << 20;
@@ -283,8 +283,7 @@ impl From<io::Error> for LoadCause {
 
 fn root_of(path: &Path) -> Option<PathBuf> {
     let real = path.canonicalize().ok()?;
-    let repository = real.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
-    Some(repository.unwrap_or(real))
+    Some(repository_of(&real).unwrap_or(&real).to_owned())
 }
 
 /// Removes `.` and `..`, keeping the names of links except where `..` leaves one.

@@ -10,6 +10,7 @@ use eksplain_rules::can::{self, Cited, Question, Reply, Unknown};
 use eksplain_source::Files;
 use serde_json::{Value as Json, json};
 
+use crate::commands::Format;
 use crate::input::StackArgs;
 use crate::outcome::{self, Exit, Failure, Outcome};
 use crate::spelling::suggest;
@@ -35,16 +36,10 @@ pub struct Args {
     /// A file or folder of the stack [default: .]
     #[arg(long = "stack", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     stack: StackArgs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 fn action(text: &str) -> Result<String, &'static str> {

@@ -174,15 +174,7 @@ pub fn read_node(path: &Path) -> Result<Node, Error> {
 
 /// `-` is standard input.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let failure = |why: &dyn std::fmt::Display| {
-        Error::invalid(format_args!("cannot read {}: {why}", path.display()), "check the path and the file")
-    };
-    let stream: Box<dyn Read> = match path.to_str() {
-        Some("-") => Box::new(io::stdin()),
-        _ => Box::new(std::fs::File::open(path).map_err(|error| failure(&error))?),
-    };
-    let bytes = eksplain_source::read_limited(stream, 0).map_err(|error| failure(&error))?;
-    eksplain_source::decode(bytes).map_err(|error| failure(&error))
+    crate::input::read_text(path).map_err(|error| Error::invalid(&error, error.remedy()))
 }
 
 fn parse_node(text: &str) -> Result<Node, String> {

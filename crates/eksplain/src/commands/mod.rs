@@ -18,3 +18,11 @@ pub mod token;
 #[cfg(feature = "signing")]
 pub mod whoami;
 pub mod why;
+
+/// The formats of a command that prints either for people or for scripts.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anstyle::Style;
 use serde_json::json;
 
+use crate::commands::Format;
 use crate::outcome::{Exit, Failure, Outcome, print};
 use crate::pages;
 
@@ -18,13 +19,6 @@ pub struct Args {
     /// How to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(clap::ValueEnum, Clone, Copy, Default)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 pub fn run(args: &Args) -> Outcome {

@@ -1,14 +1,14 @@
 //! `eksplain simulate`: IAM decisions for self-contained cases.
 
-use std::fs::File;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use eksplain_iam::{Answer, Case, CaseError, Decision, Layer, Miss, Policies, StatementRef, evaluate, nearest_miss};
-use eksplain_source::{Origin, decode, parse, printable, read_limited, slip_near};
+use eksplain_source::{Origin, parse, printable, slip_near};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::commands::Format;
+use crate::input::{name_of, read_text};
 use crate::outcome::{self, Exit, Failure, Outcome};
 
 const SHAPE: &str = "each case is one JSON object, such as {\"request\": {\"principal\": ARN, \"action\": \
@@ -28,14 +28,8 @@ pub struct Args {
     #[arg(value_name = "FILE")]
     file: PathBuf,
     /// How to print each decision
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 /// One line of JSON output.
@@ -81,9 +75,7 @@ struct NearestMiss {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let name = if args.file == Path::new("-") { "standard input".into() } else { args.file.display().to_string() };
-    let text = read(&args.file).map_err(|error| Failure::new(format!("cannot read {name}: {error}")))?;
-
+    let (name, text) = (name_of(&args.file), read_text(&args.file)?);
     parse::check_json_size(&text)
         .map_err(|error| Failure::with_remedy(format!("cannot read {name}: {error}"), error.remedy))?;
 
@@ -118,14 +110,6 @@ pub fn run(args: &Args) -> Outcome {
     } else {
         Exit::Clean
     })
-}
-
-fn read(path: &Path) -> Result<String, Box<dyn std::error::Error>> {
-    let bytes = match path == Path::new("-") {
-        true => read_limited(io::stdin(), 0),
-        false => read_limited(File::open(path)?, path.metadata()?.len()),
-    };
-    Ok(decode(bytes?)?)
 }
 
 fn doubled_key(case: &str) -> Option<String> {

@@ -6,10 +6,10 @@ mod table;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use eksplain_source::{Files, Loader, Origin, Severity};
+use eksplain_source::{Files, Loader, Origin, Severity, repository_of};
 use globset::GlobSet;
 
-use crate::input::{Facts, repository_of};
+use crate::input::Facts;
 use crate::outcome::Failure;
 
 const FILE_NAME: &str = "eksplain.toml";

@@ -8,11 +8,11 @@ use eksplain_model::Stack;
 use eksplain_readers::{self as readers, Kind};
 use eksplain_source::{DecodeError, LoadCause, Origin, Undecided, decode};
 use eksplain_terraform as terraform;
+use eksplain_terraform::language::is_configuration_file;
 use rayon::prelude::*;
 
 use super::mistaken::{self, Mistake};
 use super::roots::code_lines;
-use super::walk::is_terraform_file;
 use super::{Inputs, Skipped, is_standard_input, plan};
 use crate::outcome::Failure;
 
@@ -49,7 +49,7 @@ impl Gathered {
     pub fn from_paths(inputs: &Inputs, paths: &[PathBuf]) -> Result<Self, Failure> {
         let mut gathered = Self::default();
         for path in paths {
-            let is_source = path.file_name().and_then(|name| name.to_str()).is_some_and(is_terraform_file);
+            let is_source = path.file_name().and_then(|name| name.to_str()).is_some_and(is_configuration_file);
             // Terraform has no meaning file by file.
             let path = if is_source && inputs.loader.is_file(path) { folder_of(path) } else { path };
             if is_standard_input(path) {
@@ -89,7 +89,7 @@ impl Gathered {
         if !beside_terraform {
             self.unchecked.extend(walked.other_stacks.iter().map(|path| inputs.loader.display(path)));
         } else if !walked.files.is_empty() {
-            let sources = inputs.loader.list(folder)?.into_iter().filter(|entry| is_terraform_file(&entry.name));
+            let sources = inputs.loader.list(folder)?.into_iter().filter(|entry| is_configuration_file(&entry.name));
             for text in sources.filter_map(|entry| inputs.loader.text(&entry.path).ok()) {
                 self.file_arguments.extend(code_lines(&text).flat_map(file_arguments).map(str::to_owned));
             }
@@ -227,7 +227,7 @@ pub fn companion_folder(path: &Path) -> Option<PathBuf> {
     let mut is_plan = || {
         std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && terraform::is_zip(&start)
     };
-    (is_terraform_file(name) || is_plan()).then(|| folder_of(path).to_owned())
+    (is_configuration_file(name) || is_plan()).then(|| folder_of(path).to_owned())
 }
 
 /// `manifests/a.yaml` for `file("${path.module}/manifests/a.yaml")`.

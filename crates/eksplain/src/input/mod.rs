@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use eksplain_model::{Ambient, Given, Stack};
-use eksplain_source::{Files, Loader, read_limited};
+use eksplain_source::{Files, LoadCause, LoadError, Loader, decode, read_limited};
 use eksplain_terraform::{Options, ParseCache, Sources};
 
 pub use args::{Facts, StackArgs};
@@ -27,8 +27,6 @@ use crate::config::{Config, Root};
 use crate::outcome::Failure;
 use crate::spelling::suggest;
 use gather::Gathered;
-
-const STANDARD_INPUT: &str = "-";
 
 /// What the stacks of one run share.
 pub struct Inputs {
@@ -217,8 +215,26 @@ impl Inputs {
     }
 }
 
-fn is_standard_input(path: &Path) -> bool {
-    path.as_os_str() == STANDARD_INPUT
+pub fn is_standard_input(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What a message calls a path of the command line.
+pub fn name_of(path: &Path) -> String {
+    if is_standard_input(path) { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// The text of a file that the command line names, or of standard input.
+pub fn read_text(path: &Path) -> Result<String, LoadError> {
+    let read = || -> Result<_, LoadCause> {
+        let bytes = match is_standard_input(path) {
+            true => read_limited(std::io::stdin().lock(), 0),
+            false if path.is_dir() => Err(LoadCause::Folder),
+            false => read_limited(std::fs::File::open(path)?, path.metadata()?.len()),
+        };
+        Ok(decode(bytes?)?)
+    };
+    read().map_err(|cause| LoadError { path: name_of(path), cause })
 }
 
 fn tf_vars() -> Vec<(String, String)> {
@@ -228,13 +244,8 @@ fn tf_vars() -> Vec<(String, String)> {
     std::env::vars_os().filter_map(variable).collect()
 }
 
-/// The top of the repository that holds an absolute path.
-pub fn repository_of(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists())
-}
-
-impl From<eksplain_source::LoadError> for Failure {
-    fn from(error: eksplain_source::LoadError) -> Self {
+impl From<LoadError> for Failure {
+    fn from(error: LoadError) -> Self {
         Self::with_remedy(&error, error.remedy())
     }
 }

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use eksplain_source::Entry;
+use eksplain_terraform::language::is_configuration_file;
 
-use super::walk::{FolderKind, is_terraform_file};
+use super::walk::FolderKind;
 use super::{Inputs, Skipped, given};
 use crate::outcome::Failure;
 
@@ -78,7 +79,7 @@ impl Inputs {
 
     fn outline(&self, folder: &Path, entries: &[Entry]) -> Outline {
         let mut outline = Outline::default();
-        let files = entries.iter().filter(|entry| !entry.is_dir && is_terraform_file(&entry.name));
+        let files = entries.iter().filter(|entry| !entry.is_dir && is_configuration_file(&entry.name));
         for text in files.filter_map(|entry| self.loader.text(&entry.path).ok()) {
             for line in code_lines(&text) {
                 let opens = |block: &str| {

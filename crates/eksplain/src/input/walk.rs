@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use eksplain_source::{Entry, LoadError};
+use eksplain_terraform::language::is_configuration_file;
 
 use super::Inputs;
 
@@ -39,7 +40,7 @@ pub struct Walked {
 impl FolderKind {
     pub fn of(entries: &[Entry]) -> Self {
         let holds = |wanted: fn(&str) -> bool| entries.iter().any(|entry| !entry.is_dir && wanted(&entry.name));
-        if holds(is_terraform_file) {
+        if holds(is_configuration_file) {
             Self::Terraform
         } else if holds(|name| name == "terragrunt.hcl") {
             Self::Terragrunt
@@ -51,10 +52,6 @@ impl FolderKind {
             Self::Plain
         }
     }
-}
-
-pub fn is_terraform_file(name: &str) -> bool {
-    !name.starts_with('.') && [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|ending| name.ends_with(ending))
 }
 
 impl Inputs {
@@ -96,7 +93,7 @@ impl Inputs {
     }
 
     fn consider_file(&self, entry: Entry, walked: &mut Walked) {
-        if is_terraform_file(&entry.name) || entry.name.contains(".tfvars") {
+        if is_configuration_file(&entry.name) || entry.name.contains(".tfvars") {
             return;
         }
         if eksplain_readers::may_hold_input(&entry.name) {

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use eksplain_source::Node;
+use eksplain_source::{Node, join_paths};
 
 use crate::input::{Content, Input};
 use crate::parts::Parts;
@@ -37,7 +37,7 @@ type ByFolder<'a> = HashMap<String, (&'a Input, &'a Node)>;
 impl<'a> Overlays<'a> {
     pub fn new(inputs: &'a [Input]) -> Self {
         let listed = inputs.iter().filter_map(|input| match &input.content {
-            Content::Kustomization(body) => Some((join(&input.path, ".."), (input, body))),
+            Content::Kustomization(body) => Some((join_paths(&input.path, ".."), (input, body))),
             _ => None,
         });
         let listed: Vec<_> = listed.collect();
@@ -78,7 +78,7 @@ impl<'a> Overlays<'a> {
             inputs.iter().filter(|input| self.rewrites(input) && matters(input)).map(Input::path).collect();
         for (input, paths) in &self.rewriting {
             if matters(input) || paths.iter().any(|path| mattering.contains(path.as_str())) {
-                let folder = join(&input.path, "..");
+                let folder = join_paths(&input.path, "..");
                 let folder = if folder.is_empty() { "." } else { &folder };
                 let message = format!("the manifests of {} were not read, because it changes them", input.path);
                 let needs = format!("its output: kustomize build {folder} | eksplain check - <the other paths>");
@@ -95,22 +95,10 @@ fn reach(folder: &str, by_folder: &ByFolder<'_>) -> HashSet<String> {
         if let (true, Some((_, body))) = (reached.insert(path.clone()), by_folder.get(&path)) {
             let lists = ["resources", "bases", "components", "patchesStrategicMerge", "patches"];
             let named = lists.iter().flat_map(|key| body.get(key).items());
-            pending
-                .extend(named.filter_map(|item| item.text().or(item.get("path").text())).map(|name| join(&path, name)));
+            pending.extend(
+                named.filter_map(|item| item.text().or(item.get("path").text())).map(|name| join_paths(&path, name)),
+            );
         }
     }
     reached
-}
-
-/// Joins paths as they are shown, with forward slashes.
-fn join(folder: &str, relative: &str) -> String {
-    let mut steps = Vec::new();
-    for step in folder.split('/').chain(relative.split('/')).filter(|step| !matches!(*step, "" | ".")) {
-        if step == ".." && steps.last().is_some_and(|last| *last != "..") {
-            steps.pop();
-        } else {
-            steps.push(step);
-        }
-    }
-    steps.join("/")
 }

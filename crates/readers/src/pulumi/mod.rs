@@ -93,7 +93,7 @@ fn read_stack(states: &[&State], settings: &[&Settings<'_>], parts: &mut Parts<'
     let clusters = clients::read(&program, parts);
     for resource in program.resources() {
         let kind = resource.kind();
-        if let Some(reader) = iam::reader(kind).or_else(|| eks::reader(kind)).or_else(|| services::reader(kind)) {
+        if let Some(reader) = aws_reader(kind) {
             reader(&resource, parts);
         } else if kind.starts_with("kubernetes:") {
             kubernetes::read(&resource, &clusters, parts);
@@ -103,6 +103,10 @@ fn read_stack(states: &[&State], settings: &[&Settings<'_>], parts: &mut Parts<'
             parts.open_roles("an account dump or a snapshot", |role| role.meta.tool == resource.meta.tool);
         }
     }
+}
+
+fn aws_reader(kind: &str) -> Option<Reader> {
+    iam::reader(kind).or_else(|| eks::reader(kind)).or_else(|| services::reader(kind))
 }
 
 /// Settings say who deploys, and nothing of what.

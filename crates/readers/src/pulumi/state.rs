@@ -10,8 +10,6 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{eks, iam, services};
-
 /// The newest version of the deployment's schema that is read.
 const NEWEST_VERSION: u32 = 4;
 
@@ -182,7 +180,7 @@ impl State {
             self.first_urn = written.urn.to_string();
         }
         let kind = &*written.kind;
-        let is_aws = iam::reader(kind).or_else(|| eks::reader(kind)).or_else(|| services::reader(kind)).is_some();
+        let is_aws = super::aws_reader(kind).is_some();
         let prefixes = [
             "kubernetes:",
             "pulumi:providers:",

@@ -33,19 +33,19 @@ pub fn plain(node: &Node, path: &str, owner: &str, resolve: &impl Fn(&str) -> Op
         (_, Some(_)) if node.get("text").text().is_some() => node.get("text").clone(),
         (_, Some(_)) => unknown(format!("the content of {path} of {owner}"), &node.origin),
         (Value::List(_) | Value::Map(_), None) => {
-            let mut index = 0..;
+            let mut count = 0;
             map_children(node, |key, child| {
-                if !(child.is_map()
-                    || matches!(&child.value, Value::List(_))
-                    || matches!(child.text(), Some(UNKNOWN | "[secret]")))
-                {
-                    index.next();
-                    return (!key.starts_with("__")).then(|| child.clone());
+                let index = count;
+                count += 1;
+                // Most values are plain already, and need no path.
+                let is_plain = child.text().is_some_and(|text| !matches!(text, UNKNOWN | "[secret]"));
+                match key {
+                    _ if key.starts_with("__") => None,
+                    _ if is_plain => Some(child.clone()),
+                    "" => Some(plain(child, &format!("{path}.{index}"), owner, resolve)),
+                    _ if path.is_empty() => Some(plain(child, key, owner, resolve)),
+                    _ => Some(plain(child, &format!("{path}.{key}"), owner, resolve)),
                 }
-                let step =
-                    index.next().filter(|_| key.is_empty()).map_or_else(|| key.to_owned(), |index| index.to_string());
-                let path = if path.is_empty() { step } else { format!("{path}.{step}") };
-                (!key.starts_with("__")).then(|| plain(child, &path, owner, resolve))
             })
         }
         _ => node.clone(),

@@ -23,11 +23,11 @@ pub const MAX_DEPTH: usize = 128;
 /// The most values in one text. Each takes some thirty times the two bytes that it needs in a file.
 pub const MAX_VALUES: usize = 10_000_000;
 /// The most values that the aliases of one text may stand for.
-pub const MAX_ALIASED_VALUES: usize = 1_000_000;
+const MAX_ALIASED_VALUES: usize = 1_000_000;
 /// The most bytes of text that the aliases of one text may stand for.
-pub const MAX_ALIASED_BYTES: usize = 64 << 20;
+const MAX_ALIASED_BYTES: usize = 64 << 20;
 /// How many times its own size the aliases of a text may stand for, so that many small texts cannot add up either.
-pub const MAX_ALIASED_RATIO: usize = 250;
+const MAX_ALIASED_RATIO: usize = 250;
 
 /// How a range of bytes in the parsed text becomes an origin.
 #[derive(Clone, Copy)]

@@ -8,10 +8,10 @@ mod suppress;
 use std::path::{Path, PathBuf};
 
 use eksplain_report::{Baseline, Run, Section};
-use eksplain_source::{Loader, Severity, unwrap_json};
+use eksplain_source::{Loader, Severity, repository_of, unwrap_json};
 
 use crate::config::FailOn;
-use crate::input::{Inputs, Skipped, StackArgs, repository_of};
+use crate::input::{Inputs, Skipped, StackArgs};
 use crate::outcome::{Exit, Failure, Outcome, print, tell};
 use crate::pages;
 

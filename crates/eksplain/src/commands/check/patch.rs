@@ -8,7 +8,7 @@ use std::sync::Arc;
 use eksplain_model::Fault;
 use eksplain_report::Section;
 use eksplain_rules::Checked;
-use eksplain_source::{Edit, Finding, Severity};
+use eksplain_source::{Edit, Finding, Severity, join_paths};
 use similar::TextDiff;
 
 use super::stacks;
@@ -199,14 +199,7 @@ impl Version {
 
 fn file_diff(inputs: &Inputs, path: &str, new: &str, folder: &str) -> Result<String, Failure> {
     let old = inputs.loader.text(Path::new(path))?;
-    let mut steps: Vec<_> = folder.split('/').filter(|step| !step.is_empty()).collect();
-    for step in path.split('/') {
-        match (step, steps.last()) {
-            ("..", Some(&last)) if last != ".." => drop(steps.pop()),
-            _ => steps.push(step),
-        }
-    }
-    let [before, after] = ["a", "b"].map(|side| format!("{side}/{}", steps.join("/")));
+    let [before, after] = ["a", "b"].map(|side| format!("{side}/{}", join_paths(folder, path)));
     let hunks = TextDiff::from_lines(old.as_str(), new).unified_diff().header(&before, &after).to_string();
     Ok(format!("diff --git {before} {after}\n{hunks}"))
 }

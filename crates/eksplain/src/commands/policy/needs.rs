@@ -7,6 +7,7 @@ use eksplain_model::catalogue::{Listed, Version};
 use serde_json::{Value as Json, json};
 
 use super::release::{self, Release};
+use crate::commands::Format;
 use crate::outcome::{Exit, Outcome, print};
 
 /// Lists what a controller calls, when, and what breaks if the call is denied
@@ -27,13 +28,6 @@ pub struct Args {
     /// How to print the calls
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 /// Resources beyond this many are counted.

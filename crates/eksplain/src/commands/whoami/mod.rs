@@ -10,6 +10,7 @@ use eksplain_aws::pulumi::{Project, Stack};
 use eksplain_aws::{Environment, Error, Identity, Order, Plan, Session, Settings};
 
 use super::credentials::{SourceArgs, absolute, block_on, environment, parse_document};
+use crate::commands::Format;
 use crate::outcome::{Exit, Outcome, print};
 
 /// Show which identity the AWS CLI, Terraform, Pulumi and kubectl would each use in this shell
@@ -35,14 +36,8 @@ pub struct Args {
     /// With --verify, neither read nor write the cache of sessions
     #[arg(long)]
     no_cache: bool,
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,13 +4,14 @@ mod json;
 mod stream;
 mod text;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use eksplain_rules::why::{self, Explainer, Incident, Settlement};
 use eksplain_rules::{Checked, Context};
 use eksplain_source::{Files, Finding};
 
-use crate::input::{Inputs, Loaded, StackArgs};
+use crate::commands::Format;
+use crate::input::{Inputs, Loaded, StackArgs, is_standard_input};
 use crate::outcome::{self, Exit, Failure, Outcome};
 
 /// Explain an error or a log: its cause, the fix, and the fix that will not work
@@ -28,16 +29,10 @@ pub struct Args {
     /// A file or folder of the stack, to settle the cause and point at the line
     #[arg(long = "stack", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     stack: StackArgs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 /// An incident with what the stack says of it.
@@ -57,7 +52,7 @@ enum Verdict {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    if args.paths.iter().any(|path| path == Path::new("-")) && args.log == Path::new("-") {
+    if args.paths.iter().any(|path| is_standard_input(path)) && is_standard_input(&args.log) {
         return Err(Failure::with_remedy(
             "standard input cannot be both the log and the stack",
             "name one of them as a file",

@@ -7,6 +7,7 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::input::{is_standard_input, name_of};
 use crate::outcome::{Failure, tell};
 
 const CHUNK: usize = 256 << 10;
@@ -15,26 +16,24 @@ const GZIP: [u8; 2] = [0x1f, 0x8b];
 const WORTH_PROGRESS: u64 = 16 << 20;
 
 pub fn read(path: &Path, feed: impl FnMut(&[u8])) -> Result<(), Failure> {
-    if path == Path::new("-") {
-        if io::stdin().is_terminal() {
-            tell("Paste the error, then press Ctrl-D.");
-            return pump(io::stdin().lock(), feed).map_err(|error| failure("standard input", &error));
-        }
-        return pump(progress(None).wrap_read(io::stdin().lock()), feed)
-            .map_err(|error| failure("standard input", &error));
-    }
-    let failed = |error| failure(&path.display().to_string(), &error);
-    let file = File::open(path).map_err(failed)?;
-    let size = file.metadata().map_err(failed)?.len();
-    let bar = if size < WORTH_PROGRESS { ProgressBar::hidden() } else { progress(Some(size)) };
-    pump(bar.wrap_read(file), feed).map_err(failed)
+    open(path).and_then(|input| pump(input, feed)).map_err(|error| {
+        let remedy = "name a text file or a whole gzip file, or pipe the text in";
+        Failure::with_remedy(format!("cannot read {}: {error}", name_of(path)), remedy)
+    })
 }
 
-fn failure(name: &str, error: &io::Error) -> Failure {
-    Failure::with_remedy(
-        format!("cannot read {name}: {error}"),
-        "name a text file or a whole gzip file, or pipe the text in",
-    )
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    if !is_standard_input(path) {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        let bar = if size < WORTH_PROGRESS { ProgressBar::hidden() } else { progress(Some(size)) };
+        Ok(Box::new(bar.wrap_read(file)))
+    } else if io::stdin().is_terminal() {
+        tell("Paste the error, then press Ctrl-D.");
+        Ok(Box::new(io::stdin().lock()))
+    } else {
+        Ok(Box::new(progress(None).wrap_read(io::stdin().lock())))
+    }
 }
 
 /// It draws on standard error, and only when that is a terminal.

@@ -9,7 +9,8 @@ use eksplain_iam::diff::{self, Change, Comparison};
 use eksplain_rules::breakage::{self, Breakage};
 
 use super::release::{self, Release};
-use crate::input::StackArgs;
+use crate::commands::Format;
+use crate::input::{StackArgs, is_standard_input};
 use crate::outcome::{Exit, Failure, Outcome, print};
 
 /// Compares what two policies allow, with an example request for each gain and loss
@@ -29,19 +30,13 @@ pub struct Args {
     #[arg(long = "for", value_name = "CONTROLLER@VERSION")]
     release: Option<String>,
     /// How to print the differences
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// List every action and resource, however many there are
     #[arg(long)]
     all: bool,
     #[command(flatten)]
     stack: StackArgs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 /// All that the output formats show.
@@ -55,7 +50,7 @@ struct Difference {
 pub fn run(args: &Args) -> Outcome {
     let named = |text: &String| Release::named(&release::catalogue(&args.stack.facts.catalogues)?, text);
     let release = args.release.as_ref().map(named).transpose()?;
-    if args.old == side::STANDARD_INPUT && args.new == side::STANDARD_INPUT {
+    if is_standard_input(args.old.as_ref()) && is_standard_input(args.new.as_ref()) {
         return Err(Failure::with_remedy("both sides are standard input", "name a file for one of them"));
     }
     let (mut old, mut new) = (side::read(&args.old, &args.stack)?, side::read(&args.new, &args.stack)?);

@@ -1,20 +1,18 @@
 //! Reads one side of a comparison: a policy file, or a role of a stack.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use eksplain_iam::Policy;
 use eksplain_iam::diff::{Side, with_placeholders};
 use eksplain_model::Role;
 use eksplain_rules::Context;
 use eksplain_rules::access::Access;
-use eksplain_source::{Files, Loader, Origin, decode, read_limited};
+use eksplain_source::{Files, Origin};
 use serde_json::Value;
 
-use crate::input::StackArgs;
+use crate::input::{StackArgs, name_of, read_text};
 use crate::outcome::Failure;
 
-pub const STANDARD_INPUT: &str = "-";
 const MOST_ROLES_LISTED: usize = 20;
 
 pub struct Read {
@@ -31,25 +29,18 @@ pub fn read(argument: &str, stack: &StackArgs) -> Result<Read, Failure> {
     };
     Ok(match in_stack {
         Some((path, role)) => Read { side: role_in(path, role, stack)?, from_stack: true },
-        None => Read { side: Side::of(vec![file(argument)?]), from_stack: false },
+        None => Read { side: Side::of(vec![file(whole)?]), from_stack: false },
     })
 }
 
-fn file(argument: &str) -> Result<Policy, Failure> {
-    let (name, text) = if argument == STANDARD_INPUT {
-        let unread = |cause: &dyn std::fmt::Display| Failure::new(format!("cannot read standard input: {cause}"));
-        let bytes = read_limited(std::io::stdin().lock(), 0).map_err(|cause| unread(&cause))?;
-        ("standard input", decode(bytes).map_err(|cause| unread(&cause))?)
-    } else {
-        let path = PathBuf::from(argument);
-        (argument, Loader::new(Arc::default(), &std::env::current_dir()?, std::slice::from_ref(&path)).text(&path)?)
-    };
+fn file(path: &Path) -> Result<Policy, Failure> {
+    let (name, text) = (name_of(path), read_text(path)?);
     let files = Files::default();
     let refuse = |origin: &Origin, what: String, remedy: &str| match origin.span {
         Some(span) => Failure::at(&files, span, what, remedy),
         None => Failure::with_remedy(format!("{name}: {what}"), remedy),
     };
-    let document = eksplain_readers::policy_file(name, &text, &files)
+    let document = eksplain_readers::policy_file(&name, &text, &files)
         .map_err(|error| refuse(&error.origin, error.message, error.remedy))?;
     Policy::parse(&open_placeholders(document.node.to_json())).map_err(|error| {
         refuse(&document.place_of(&error), error.to_string(), "IAM would refuse this policy; correct it")

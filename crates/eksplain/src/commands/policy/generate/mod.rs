@@ -7,7 +7,7 @@ mod trust;
 use std::path::PathBuf;
 
 use eksplain_iam::{HoleKind, data};
-use eksplain_model::catalogue::{self, Need};
+use eksplain_model::catalogue;
 
 use super::release::{self, Release};
 use crate::input::{StackArgs, values};
@@ -115,11 +115,10 @@ pub fn run(args: &Args) -> Outcome {
         let what = format!("{} calls nothing with these settings", release.title());
         return Err(Failure::with_remedy(what, "turn on a feature with --with"));
     }
-    let split = |statements: fn(&[Need]) -> Vec<_>| catalogue::split(statements(&needs), |hole| longest(hole.kind));
     let generated = Generated {
         name: controller.name.clone(),
         title: release.title(),
-        policies: split(|needs| catalogue::statements(needs)),
+        policies: catalogue::split(catalogue::statements(&needs), |hole| longest(hole.kind)),
         trust: args.trust.map(|binding| trust::policy(binding, args, &subject)),
         boundary: args.boundary.then(|| catalogue::document(&catalogue::boundary(&needs))),
     };
