@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use eksplain_iam::{Answer, Case, CaseError, Decision, Layer, Miss, Policies, StatementRef, evaluate, nearest_miss};
-use eksplain_source::{Origin, parse, printable, slip_near};
+use eksplain_report::inert;
+use eksplain_source::{Origin, parse, slip_near};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -97,7 +98,7 @@ pub fn run(args: &Args) -> Outcome {
 
     let unmet = verdicts.iter().filter(|verdict| verdict.is_unexpected()).count();
     outcome::print(&match args.format {
-        Format::Text => printable(&as_text(&verdicts, unmet)),
+        Format::Text => inert(&as_text(&verdicts, unmet)),
         Format::Json => {
             let lines = verdicts.iter().map(|verdict| serde_json::to_string(verdict).map(|line| line + "\n"));
             lines.collect::<Result<String, _>>().map_err(Failure::new)?

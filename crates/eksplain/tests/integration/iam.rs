@@ -67,6 +67,14 @@ fn simulate_is_undecided_on_a_key_that_is_unknown() {
 }
 
 #[test]
+fn simulate_prints_no_id_that_a_runner_would_obey() {
+    let mut case = case(allow(&["*"], "*"));
+    case["id"] = json!("::notice::x");
+    let printed = Ran::of(&mut Project::empty().command("simulate -"), &case.to_string()).stdout;
+    assert!(printed.starts_with(":\u{fffd}notice"), "{printed}");
+}
+
+#[test]
 fn simulate_refuses_a_bad_case_by_line() {
     let good = case(allow(&["*"], "*")).to_string();
     let second = |from, to| simulate(&format!("{good}\n{}\n", good.replace(from, to)));

@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Outcome {
         (Format::Text, Some(since)) => upgrade(&release, since),
         (Format::Json, _) => format!("{:#}\n", as_json(&release, since.as_ref(), &calls)),
     };
-    print(&eksplain_source::printable(&output))?;
+    print(&eksplain_report::inert(&output))?;
     Ok(Exit::Clean)
 }
 
