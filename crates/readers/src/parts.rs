@@ -1,6 +1,6 @@
 //! The stack under construction, with the steps that all readers share.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use eksplain_iam::text::{has_holes, shown};
 use eksplain_iam::{Arn, HoleKind, Text};
@@ -28,6 +28,8 @@ pub struct Parts<'a> {
     pub unsure_of: Vec<(Text, String)>,
     pub patches: Vec<kubernetes::Patch>,
     repeated_bytes: usize,
+    /// The values that releases may share, by what they were read from.
+    shared: HashMap<String, Node>,
 }
 
 /// An add-on in the terms that every tool shares.
@@ -43,8 +45,8 @@ pub struct AddonSettings<'a> {
 
 impl<'a> Parts<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        let (stack, secrets, unsure_of, patches, repeated_bytes) = Default::default();
-        Self { stack, context, ambient: context.ambient.clone(), secrets, unsure_of, patches, repeated_bytes }
+        let (stack, secrets, unsure_of, patches, repeated_bytes, shared) = Default::default();
+        Self { stack, context, ambient: context.ambient.clone(), secrets, unsure_of, patches, repeated_bytes, shared }
     }
 
     pub fn files(&self) -> &'a Files {
@@ -95,6 +97,21 @@ impl<'a> Parts<'a> {
             let message = format!("releases repeat more than {mebibytes} MiB of values, so the rest were not read");
             self.unreadable(&message, needs, origin);
         }
+        node
+    }
+
+    /// Merges a layer that many releases may share into values. A merge costs as much as its result, so that counts.
+    pub fn layered(&mut self, values: &Node, origin: &Origin, layer: impl FnOnce(&mut Self) -> Node) -> Node {
+        self.repeated(origin, |parts| match layer(parts) {
+            layer if layer.is_map() || layer.is_unknown() => helm::merge(values, &layer),
+            _ => values.clone(),
+        })
+    }
+
+    /// Reads what many releases may share, once for each name.
+    pub fn shared(&mut self, name: String, read: impl FnOnce(&mut Self) -> Node) -> Node {
+        let node = self.shared.get(&name).cloned().unwrap_or_else(|| read(self));
+        self.shared.insert(name, node.clone());
         node
     }
 

@@ -54,8 +54,8 @@ pub fn read(object: &Object, application: &Node, parts: &mut Parts<'_>) {
         };
         let oci_chart = release.repository.clone().filter(|url| url.starts_with("oci://"));
         if let Some(chart) = text(source.get("chart")).or(oci_chart) {
-            let layers = layers(&release, source.get("helm"), None, parts);
-            parts.release(Release { chart, ..release }, &layers);
+            let values = values(&release, source.get("helm"), None, parts);
+            parts.release(Release { chart, ..release }, &[values]);
         } else if let Some(folder) = source.get("path").text() {
             read_wrapped(&release, folder, source.get("helm"), parts);
         }
@@ -68,9 +68,9 @@ fn read_wrapped(release: &Release, folder: &str, settings: &Node, parts: &mut Pa
     let folder = chart_file.parent().unwrap_or(&chart_file);
     let chart = load(release, &chart_file, parts);
     let defaults = folder.join("values.yaml");
-    let mut all = Vec::from_iter(parts.context.loader.is_file(&defaults).then(|| load(release, &defaults, parts)));
-    all.extend(layers(release, settings, Some(folder), parts));
-    let values = helm::merge_all(&all, &release.meta.origin);
+    let defaults =
+        if parts.context.loader.is_file(&defaults) { load(release, &defaults, parts) } else { Node::default() };
+    let values = helm::merge_all([&defaults, &values(release, settings, Some(folder), parts)], &release.meta.origin);
     for dependency in chart.get("dependencies").items() {
         let Some(name) = text(dependency.get("name")) else { continue };
         let condition = dependency.get("condition").text().and_then(|path| values.at(path).flag());
@@ -84,8 +84,8 @@ fn read_wrapped(release: &Release, folder: &str, settings: &Node, parts: &mut Pa
 }
 
 /// In Argo CD's order: files, then `valuesObject` or else `values`, then parameters.
-fn layers(release: &Release, settings: &Node, chart_folder: Option<&Path>, parts: &mut Parts<'_>) -> Vec<Node> {
-    let mut layers = Vec::new();
+fn values(release: &Release, settings: &Node, chart_folder: Option<&Path>, parts: &mut Parts<'_>) -> Node {
+    let mut values = Node::default();
     for file in settings.get("valueFiles").items() {
         let written = file.text().unwrap_or_default();
         let found = match (written.strip_prefix('$').and_then(|rest| rest.split_once('/')), chart_folder) {
@@ -94,20 +94,20 @@ fn layers(release: &Release, settings: &Node, chart_folder: Option<&Path>, parts
                 folder.map(|folder| folder.join(written)).filter(|path| parts.context.loader.is_file(path))
             }
         };
-        layers.push(match found {
-            Some(path) => parts.repeated(&file.origin, |parts| load(release, &path, parts)),
+        values = parts.layered(&values, &file.origin, |parts| match found {
+            Some(path) => load(release, &path, parts),
             None => unknown(format!("the values file {}", shown(written)), &file.origin),
         });
     }
     let inline = either(settings.get("valuesObject"), settings.get("values"));
-    layers.push(parts.decoded(inline, &format!("the values of {}", release.name)));
-    let mut values = helm::merge_all(&layers, &release.meta.origin);
+    let inline = parts.decoded(inline, &format!("the values of {}", release.name));
+    values = helm::merge_all([&values, &inline], &release.meta.origin);
     for parameter in settings.get("parameters").items() {
         let (Some(path), value) = (parameter.get("name").text(), parameter.get("value")) else { continue };
         let typed = value.text().filter(|_| !is_on(parameter.get("forceString")));
         values = helm::set(&values, path, typed.map_or_else(|| value.clone(), |text| helm::typed(text, &value.origin)));
     }
-    vec![values]
+    values
 }
 
 /// Looks for a path that starts at the root of a Git repository, from each folder above the Application's file.
@@ -122,14 +122,14 @@ fn find(release: &Release, in_repository: &str, parts: &Parts<'_>) -> Option<Pat
 fn load(release: &Release, path: &Path, parts: &mut Parts<'_>) -> Node {
     let (loader, origin) = (parts.context.loader, &release.meta.origin);
     let shown = loader.display(path);
-    let parsed = loader.read(path).map_err(|error| error.undecided(origin.clone())).and_then(|file| {
-        parse::json_or_yaml(&file.text, Origins::File(file.id)).map_err(|error| error.undecided(&shown))
-    });
-    match parsed {
-        Ok(parsed) => parts.fill(&parsed.into_first(), &release.meta.scope),
-        Err(undecided) => {
+    let written = parts.shared(shown.clone(), |parts| {
+        let parsed = loader.read(path).map_err(|error| error.undecided(origin.clone())).and_then(|file| {
+            parse::json_or_yaml(&file.text, Origins::File(file.id)).map_err(|error| error.undecided(&shown))
+        });
+        parsed.map(parse::Parsed::into_first).unwrap_or_else(|undecided| {
             parts.stack.undecided.push(undecided);
             unknown(format!("the content of {shown}"), origin)
-        }
-    }
+        })
+    });
+    parts.fill(&written, &release.meta.scope)
 }

@@ -75,19 +75,24 @@ fn chart<'a>(object: &'a Object, sources: &Sources<'a>) -> (Text, Option<Text>, 
 /// `valuesFrom` in order, then `values`, then the references that have a `targetPath`.
 fn values<'a>(object: &'a Object, sources: &Sources<'a>, parts: &mut Parts<'_>) -> Node {
     let spec = object.body.get("spec");
-    let (mut layers, mut targeted) = (Vec::new(), Vec::new());
+    let (mut values, mut targeted) = (Node::default(), Vec::new());
     for reference in spec.get("valuesFrom").items() {
         let field = |key| text(reference.get(key)).unwrap_or_default();
         let what = format!("the values in {} {}", field("kind"), field("name"));
         let key = reference.get("valuesKey").text().unwrap_or("values.yaml");
-        let written = sources.find(reference, object).map(|source| source.get("data").get(key).clone());
-        let written = written.filter(|node| !node.is_null()).unwrap_or_else(|| unknown(&what, &reference.origin));
-        match reference.get("targetPath").text() {
-            Some(path) => targeted.push((path, written)),
-            None => layers.push(parts.repeated(&reference.origin, |parts| parts.decoded(&written, &what))),
+        let written = sources.find(reference, object).map(|source| source.get("data").get(key));
+        let unseen = || unknown(&what, &reference.origin);
+        match (reference.get("targetPath").text(), written.filter(|node| !node.is_null())) {
+            (Some(path), written) => targeted.push((path, written.cloned().unwrap_or_else(unseen))),
+            (None, None) => values = parts.layered(&values, &reference.origin, |_| unseen()),
+            (None, Some(written)) => {
+                let name = format!("{what}, {key}, in {:?}", reference.get("namespace").text().or(object.namespace()));
+                let decode = |parts: &mut Parts<'_>| parts.decoded(written, &what);
+                values = parts.layered(&values, &reference.origin, |parts| parts.shared(name, decode));
+            }
         }
     }
-    layers.push(spec.get("values").clone());
+    let mut layers = vec![values, spec.get("values").clone()];
     if !spec.get("postRenderers").items().is_empty() {
         layers.push(unknown("what the release's postRenderers change", &spec.get("postRenderers").origin));
     }

@@ -1,4 +1,4 @@
-use crate::support::{one, several, text};
+use crate::support::{Read, one, several, text};
 
 const ACCOUNT: &str = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: karpenter}";
 
@@ -152,4 +152,26 @@ fn a_set_cannot_repeat_its_template_without_end() {
   template: {{metadata: {{annotations: {{a: {long}}}}}}}"
     ));
     assert_eq!(read.undecided(), ["releases repeat more than 64 MiB of values, so the rest were not read"]);
+}
+
+/// A ConfigMap with these values, and a HelmRelease with these references.
+fn release_from(values: &str, references: &str) -> Read {
+    one(&format!(
+        "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: common}}, data: {{values.yaml: '{values}'}}}}
+---
+{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, spec: {{valuesFrom: [{references}]}}}}"
+    ))
+}
+
+#[test]
+fn shared_values_are_parsed_once() {
+    assert_eq!(release_from("a: [", &"{kind: ConfigMap, name: common},".repeat(2)).undecided().len(), 1);
+}
+
+#[test]
+fn a_release_cannot_merge_into_large_values_without_end() {
+    let references = format!("{{kind: ConfigMap, name: common}},{}", "{kind: Secret, name: s},".repeat(100));
+    let read = release_from(&format!("a: {}", "x".repeat(1 << 20)), &references);
+    assert_eq!(read.undecided(), ["releases repeat more than 64 MiB of values, so the rest were not read"]);
+    assert!(read.stack.releases[0].values.get("a").is_unknown());
 }
