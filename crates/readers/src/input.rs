@@ -127,6 +127,10 @@ impl Input {
         &self.path
     }
 
+    pub(crate) fn mentions(&self, words: &[&str]) -> bool {
+        self.text.as_ref().is_some_and(|text| words.iter().any(|word| text.contains(word)))
+    }
+
     pub(crate) fn file_name(&self) -> &str {
         file_name(&self.path)
     }

@@ -19,7 +19,7 @@ mod snapshot;
 mod snippet;
 mod tree;
 
-use eksplain_model::{Ambient, Stack};
+use eksplain_model::{Ambient, Stack, Tool};
 use eksplain_source::Loader;
 
 pub use input::{Input, KINDS_READ, Kind, Skipped, may_hold_input};
@@ -51,10 +51,11 @@ pub fn read(inputs: &[Input], context: &Context<'_>) -> Stack {
             Content::Kubeconfig(config) => kubeconfig::read(config, &mut parts),
             Content::Policies(documents) => policy_file::read(input, documents, &mut parts),
             Content::AccountDump(dump) => account_dump::read(dump, &mut parts),
-            Content::Unreadable(undecided) => parts.not_read(input, undecided),
+            Content::Unreadable(undecided) => parts.stack.undecided.push(undecided.clone()),
             _ => {}
         }
     }
+    leave_open_to_unread(inputs, &mut parts);
     cloudformation::name_cluster(inputs, &mut parts);
     parts.finish()
 }
@@ -68,16 +69,35 @@ pub fn snapshots<'a>(inputs: &'a [Input], context: &'a Context<'_>) -> impl Iter
 }
 
 /// Applies to a stack that was read elsewhere what only these readers know: that its Argo CD and Flux objects stand for
-/// releases, and that an input which did not parse may add to it.
+/// releases, and that an input which was not read may add to it.
 pub fn complete(stack: Stack, inputs: &[Input], context: &Context<'_>) -> Stack {
     let mut parts = Parts::new(context);
     parts.stack = stack;
     kubernetes::read_releases(&mut parts);
-    inputs
-        .iter()
-        .filter(|input| matches!(input.content, Content::Unreadable(_)))
-        .for_each(|input| parts.leave_open_to(input));
+    leave_open_to_unread(inputs, &mut parts);
     parts.into_stack()
+}
+
+/// What was not read may hold whatever the other inputs lack.
+fn leave_open_to_unread(inputs: &[Input], parts: &mut Parts<'_>) {
+    let mut of_clusters = None;
+    for input in inputs.iter().filter(|input| matches!(input.content, Content::Unreadable(_))) {
+        let needs = format!("a readable {}", input.path);
+        if matches!(input.kind(), Kind::CloudFormation | Kind::PulumiState) {
+            parts.open_roles(&needs, |role| role.meta.tool != Tool::Live);
+        }
+        of_clusters = of_clusters.or((input.kind() != Kind::Kubeconfig).then_some(needs));
+    }
+    if let Some(needs) = of_clusters.or_else(|| kubernetes::unread_of_clusters(inputs)) {
+        open_clusters(&mut parts.stack, &needs);
+    }
+}
+
+/// Marks the clusters as having entries, mappings or add-ons out of view. `needs` is the fact that would show them.
+pub fn open_clusters(stack: &mut Stack, needs: &str) {
+    for cluster in &mut stack.clusters {
+        cluster.meta.open.get_or_insert_with(|| needs.to_owned());
+    }
 }
 
 /// Whether `--var` with this name means something to one of the inputs.

@@ -13,7 +13,7 @@ use eksplain_source::{Assumption, Files, Node, Origin, Undecided, Value, parse};
 use crate::names::{addon_namespace, named_arn, short_name};
 use crate::secrets::Secrets;
 use crate::tree::{located_or, unknown, weight};
-use crate::{Context, Input, Kind, kubernetes, placeholders};
+use crate::{Context, kubernetes, placeholders};
 
 /// How much the values and templates that releases share may come to, counted once for each use.
 const MAX_REPEATED_BYTES: usize = 64 << 20;
@@ -113,24 +113,6 @@ impl<'a> Parts<'a> {
         let node = self.shared.get(&name).cloned().unwrap_or_else(|| read(self));
         self.shared.insert(name, node.clone());
         node
-    }
-
-    /// A file that did not parse may hold whatever the others lack.
-    pub fn not_read(&mut self, input: &Input, undecided: &Undecided) {
-        self.stack.undecided.push(undecided.clone());
-        self.leave_open_to(input);
-    }
-
-    pub fn leave_open_to(&mut self, input: &Input) {
-        let needs = format!("a readable {}", input.path);
-        if matches!(input.kind(), Kind::CloudFormation | Kind::PulumiState) {
-            self.open_roles(&needs, |role| role.meta.tool != Tool::Live);
-        }
-        if input.kind() != Kind::Kubeconfig {
-            for cluster in &mut self.stack.clusters {
-                cluster.meta.open.get_or_insert_with(|| needs.clone());
-            }
-        }
     }
 
     /// A scalar that the tool insists on. Without it the part is malformed, and the value a hole.

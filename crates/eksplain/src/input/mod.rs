@@ -210,6 +210,9 @@ impl Inputs {
             eksplain_readers::Context { ambient: &loaded.ambient, variables: &variables, loader: &self.loader };
         let mut stack = eksplain_readers::complete(from_terraform, &gathered.others, &context);
         stack.extend(eksplain_readers::read(&gathered.others, &context));
+        if let Some(unread) = gathered.undecided.iter().find(|item| item.unread) {
+            eksplain_readers::open_clusters(&mut stack, &format!("a run without this fault: {}", unread.message));
+        }
         eksplain_readers::snapshots(&gathered.others, &context).for_each(|live| stack.fill_gaps(live, &loaded.given));
         stack
     }

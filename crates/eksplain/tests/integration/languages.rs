@@ -91,3 +91,20 @@ fn a_manifest_that_does_not_parse_may_map_a_node_role() {
     project.write(&format!("{stack}/aws-auth.yaml"), "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: aws-auth\n");
     assert!(project.check(stack, 3)["undecided"].to_string().contains("node-role-not-mapped"));
 }
+
+#[test]
+fn an_aws_auth_that_is_passed_over_may_map_a_node_role() {
+    let map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: aws-auth}\n";
+    for (file, content) in [
+        ("kustomization.yaml", &b"patches: [{path: rows.yaml, target: {name: aws-auth}}]"[..]),
+        ("kustomization.yaml", b"configMapGenerator: [{name: aws-auth, files: [mapRoles]}]"),
+        ("auth.yaml", map.replace("ConfigMap", "Configmap").as_bytes()),
+        ("auth.yaml", &[map.as_bytes(), b"# caf\xe9"].concat()),
+    ] {
+        let project = Project::empty();
+        project.copy(&crate::rules::fixtures(), Path::new("."));
+        project.write(&format!("node-role-not-mapped/failing/{file}"), content);
+        let report = project.check("node-role-not-mapped/failing", 3);
+        assert!(report["undecided"].to_string().contains("node-role-not-mapped\""), "{report:#}");
+    }
+}

@@ -49,14 +49,15 @@ impl<'a> Overlays<'a> {
         let mut placed = HashSet::new();
         for ((folder, (input, body)), paths) in outermost_first {
             let namespace = Some(body.get("namespace")).filter(|node| !node.is_null() && !placed.contains(folder));
-            let mut rewrites = REWRITING.iter().any(|key| !body.get(key).items().is_empty());
+            let mut rewrites = REWRITING.iter().any(|key| !body.get(key).items().is_empty())
+                || body.get("configMapGenerator").items().iter().any(|map| map.get("name").text() == Some("aws-auth"));
             for (path, namespace) in paths.iter().filter_map(|path| Some((path, namespace?))) {
                 placed.insert(path.clone());
                 // Two overlays that put one base into different namespaces make two of each object.
                 rewrites |= *overlays.namespaces.entry(path.clone()).or_insert(namespace) != namespace;
             }
             if rewrites {
-                overlays.rewritten.extend(paths.iter().cloned());
+                overlays.rewritten.extend(paths.iter().chain([&input.path]).cloned());
                 overlays.rewriting.push((input, paths));
             }
         }
@@ -72,8 +73,7 @@ impl<'a> Overlays<'a> {
     }
 
     pub fn report(&self, inputs: &[Input], parts: &mut Parts<'_>) {
-        let matters =
-            |input: &Input| input.text.as_ref().is_some_and(|text| OF_INTEREST.iter().any(|word| text.contains(word)));
+        let matters = |input: &Input| input.mentions(&OF_INTEREST);
         let mattering: HashSet<_> =
             inputs.iter().filter(|input| self.rewrites(input) && matters(input)).map(Input::path).collect();
         for (input, paths) in &self.rewriting {

@@ -6,6 +6,8 @@ mod flux;
 mod kustomize;
 mod patch;
 
+use std::cell::LazyCell;
+
 use eksplain_model::{ClusterRef, Meta, Object, Tool};
 use eksplain_source::{Node, Value};
 
@@ -32,6 +34,8 @@ const SPELLINGS: [(&str, &[&str]); 8] = [
     ("karpenter.sh/", &["NodePool", "Provisioner"]),
     ("storage.k8s.io/", &["StorageClass"]),
 ];
+/// A manifest with one of these may change whom a cluster admits, or how its pods come by their roles.
+const OF_THE_CLUSTER: [&str; 3] = ["aws-auth", "PodIdentityAssociation", "pod-identity-agent"];
 /// In bytes. Anything longer is no slip for one of those.
 const LONGEST_KIND: usize = 64;
 /// How far above ASCII its full-width forms lie.
@@ -43,9 +47,8 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
     let base = parts.meta(Tool::Kubernetes, &Default::default());
     for input in inputs.iter().filter(|input| !overlays.rewrites(input)) {
         let Content::Manifests(documents) = &input.content else { continue };
-        let has = |mark| input.text.as_ref().is_some_and(|text| text.contains(mark));
-        let (has_variables, has_braces) = (has("${"), has("{{"));
-        for partial in documents.iter().filter(|document| !is_object(document) && document.get("metadata").is_map()) {
+        let (has_variables, has_braces) = (input.mentions(&["${"]), input.mentions(&["{{"]));
+        for partial in documents.iter().filter(|document| is_partial(document)) {
             let origin = &partial.get("metadata").origin;
             parts.unreadable("an object has no apiVersion or no kind", "set both", origin);
         }
@@ -66,6 +69,19 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
         }
     }
     read_releases(parts);
+}
+
+/// The fact that would show a manifest which [`read`] passes over, and which may be part of a cluster's own settings.
+pub fn unread_of_clusters(inputs: &[Input]) -> Option<String> {
+    let overlays = LazyCell::new(|| kustomize::Overlays::new(inputs));
+    inputs.iter().filter(|input| input.mentions(&OF_THE_CLUSTER)).find_map(|input| {
+        if overlays.rewrites(input) {
+            return Some(format!("what `kustomize build` makes of {}", input.path));
+        }
+        let Content::Manifests(documents) = &input.content else { return None };
+        let is_misspelt = documents.iter().flat_map(objects_in).any(|body| meant_kind(body).is_some());
+        (is_misspelt || documents.iter().any(is_partial)).then(|| format!("a readable {}", input.path))
+    })
 }
 
 /// Opens what objects hold in strings. Those of every reader count, since Pulumi and CDK install Applications too.
@@ -91,6 +107,10 @@ pub fn read_releases(parts: &mut Parts<'_>) {
 
 pub fn is_object(node: &Node) -> bool {
     matches!((&node.get("apiVersion").value, &node.get("kind").value), (Value::String(_), Value::String(_)))
+}
+
+fn is_partial(document: &Node) -> bool {
+    !is_object(document) && document.get("metadata").is_map()
 }
 
 /// The objects in a document: itself, or the items of a list or of a `List` kind.

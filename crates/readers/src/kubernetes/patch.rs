@@ -37,9 +37,7 @@ impl Patch {
         let is_named = |name: &str| !equal(name, &self.name).is_no();
         let is_here = |namespace: &str| !equal(namespace, &self.namespace).is_no();
         if is_named("aws-auth") {
-            for cluster in &mut stack.clusters {
-                cluster.meta.open.get_or_insert_with(|| self.needs.clone());
-            }
+            crate::open_clusters(stack, &self.needs);
         }
         // A service account's patch changes the pods that use it, whatever they are called.
         let is_account = matches!(&*self.kind, "sa" | "serviceaccount" | "serviceaccounts");
