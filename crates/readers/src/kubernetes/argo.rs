@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use eksplain_iam::Text;
 use eksplain_iam::text::{has_holes, shown};
+use eksplain_iam::{Hole, HoleKind, Text};
 use eksplain_model::{ClusterRef, Located, Object, Release, helm};
 use eksplain_source::Node;
 use eksplain_source::parse::{self, Origins};
@@ -14,6 +14,12 @@ use crate::tree::{either, is_on, located_or, text, unknown};
 
 /// One Application for each element of its list generators. What any other generator supplies stays a hole.
 pub fn read_set(object: &Object, parts: &mut Parts<'_>) {
+    let mut object = object.clone();
+    let patch = object.body.at("spec.templatePatch").text().unwrap_or_default();
+    if ["source", "destination"].iter().any(|key| patch.contains(key)) {
+        let needs = format!("the Applications that the templatePatch of {} gives", shown(object.name()));
+        object.meta.uncertain.get_or_insert_with(|| Hole::new(HoleKind::Any, needs));
+    }
     let template = placeholders::fill_braces(object.body.at("spec.template"));
     let (mut elements, mut has_others) = (vec![], false);
     for generator in object.body.at("spec.generators").items() {
@@ -23,14 +29,14 @@ pub fn read_set(object: &Object, parts: &mut Parts<'_>) {
         elements.extend(listed);
     }
     if has_others || elements.is_empty() {
-        read(object, &template, parts);
+        read(&object, &template, parts);
     }
     for element in elements {
         let application = parts.repeated(&element.origin, |_| placeholders::fill_from(&template, element));
         if application.is_unknown() {
             break;
         }
-        read(object, &application, parts);
+        read(&object, &application, parts);
     }
 }
 

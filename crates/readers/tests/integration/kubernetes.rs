@@ -154,6 +154,16 @@ fn a_set_cannot_repeat_its_template_without_end() {
     assert_eq!(read.undecided(), ["releases repeat more than 64 MiB of values, so the rest were not read"]);
 }
 
+#[test]
+fn a_template_patch_that_may_change_the_chart_leaves_it_in_doubt() {
+    let is_doubted = |patch: &str| {
+        let spec = format!("{{template: {{spec: {{source: {{chart: a}}}}}}, templatePatch: '{patch}'}}");
+        let set = one(&format!("apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nspec: {spec}"));
+        set.stack.releases[0].meta.uncertain.is_some()
+    };
+    assert!(is_doubted("spec: {source: {helm: {valueFiles: [a.yaml]}}}") && !is_doubted("spec: {syncPolicy: {}}"));
+}
+
 /// A ConfigMap with these values, and a HelmRelease with these references.
 fn release_from(values: &str, references: &str) -> Read {
     one(&format!(
