@@ -130,8 +130,10 @@ fn exec(meta: &Meta, exec: &Node, parts: &mut Parts<'_>) -> Exec {
 }
 
 fn signed_cluster(exec: &Exec) -> Option<Text> {
-    let names_it = |pair: &&[Located]| matches!(pair[0].as_str(), "--cluster-name" | "-i");
-    exec.args.windows(2).find(names_it).map(|pair| pair[1].value.clone())
+    let names_it = |flag: &str| matches!(flag, "--cluster-name" | "--cluster-id" | "-i");
+    let joined = exec.args.iter().find_map(|arg| arg.split_once('=').filter(|(flag, _)| names_it(flag)));
+    let apart = || exec.args.windows(2).find(|pair| names_it(&pair[0])).map(|pair| pair[1].value.clone());
+    joined.map(|(_, name)| name.into()).or_else(apart)
 }
 
 fn leads_to_eks(client: &Client) -> bool {

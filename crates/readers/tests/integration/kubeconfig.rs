@@ -43,3 +43,11 @@ fn each_context_that_leads_to_eks_is_a_client() {
 fn no_secret_is_kept_or_can_be_quoted() {
     assert!(!one(CONFIG).reveals("hunter2"));
 }
+
+#[test]
+fn the_plugin_names_the_cluster_in_any_form_of_its_flag() {
+    for flag in ["--cluster-name, demo", "--cluster-name=demo", "--cluster-id, demo"] {
+        let config = CONFIG.replace("--client-secret, hunter2", flag).replace("arn:aws:eks:", "");
+        assert_eq!(one(&config).stack.clients[0].cluster.name.as_deref(), Some("demo"), "{flag}");
+    }
+}
