@@ -44,7 +44,11 @@ pub fn each_string<'a>(node: &'a Node, visit: &mut impl FnMut(&'a str, &'a Origi
 
 /// An address without the keys of its modules and of itself.
 pub fn without_keys(address: &str) -> String {
-    steps(address).iter().map(|step| step.split('[').next().unwrap_or(step)).collect::<Vec<_>>().join(".")
+    steps(address).into_iter().map(without_key).collect::<Vec<_>>().join(".")
+}
+
+pub fn without_key(step: &str) -> &str {
+    step.split('[').next().unwrap_or(step)
 }
 
 /// Splits an address or a reference at its dots, but for those inside keys.

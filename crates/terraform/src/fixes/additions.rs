@@ -9,14 +9,11 @@ use super::writer::Writer;
 use super::{Draft, hcl};
 use crate::resource::Resource;
 
-pub const KEY_KINDS: [&str; 4] =
-    ["aws_kms_key", "aws_kms_replica_key", "aws_kms_external_key", "aws_kms_replica_external_key"];
-
 pub fn with_arn<'a>(sites: &[Site<'a>], kinds: &[&str], arn: &str) -> Option<Resource<'a>> {
     Site::find(sites, kinds, |resource| same_thing(&resource.text("arn"), arn))
 }
 
-pub fn cluster_named<'a>(sites: &[Site<'a>], name: &str) -> Option<Resource<'a>> {
+fn cluster_named<'a>(sites: &[Site<'a>], name: &str) -> Option<Resource<'a>> {
     Site::find(sites, &["aws_eks_cluster"], |cluster| cluster.text("name").as_str() == name)
 }
 

@@ -74,7 +74,8 @@ pub fn value(json: &Json, string: &impl Fn(&str) -> String) -> String {
 /// JSON for a heredoc or a template, in which strings may interpolate.
 pub fn json_template(json: &Json, string: &impl Fn(&str) -> String) -> String {
     let quoted = |text: &str| {
-        Some(string(text)).map(|it| if it.starts_with('"') { it } else { format!("\"${{{it}}}\"") }).unwrap_or_default()
+        let code = string(text);
+        if code.starts_with('"') { code } else { format!("\"${{{code}}}\"") }
     };
     match json {
         Json::String(text) => quoted(text),

@@ -4,11 +4,12 @@ use eksplain_iam::Text;
 use eksplain_source::{Edit, Node};
 use serde_json::Value as Json;
 
-use super::additions::{KEY_KINDS, policy_code, with_arn};
+use super::additions::{policy_code, with_arn};
 use super::editing::{Stretch, extend_argument};
 use super::site::Site;
 use super::writer::Writer;
 use super::{Draft, hcl};
+use crate::mapping::KEY_KINDS;
 use crate::resource::Resource;
 
 pub fn allow(sites: &[Site], arn: &Text, statements: &[Json]) -> Draft {

@@ -3,10 +3,10 @@
 use eksplain_model::{Change, same_thing};
 use eksplain_source::{Edit, Value};
 
-use super::additions::KEY_KINDS;
 use super::editing::{Stretch, argument};
 use crate::input::Root;
 use crate::language::ModuleCall;
+use crate::mapping::KEY_KINDS;
 
 const ABOUT_POLICIES: &[&str] = &["permission", "polic", "profile"];
 const ABOUT_ACCESS: &[&str] = &["permission", "access", "auth"];

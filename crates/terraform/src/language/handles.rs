@@ -151,11 +151,6 @@ impl<'e> Instance<'e> {
         self.evaluator.node(&self.evaluator.resource_argument(&self.resource(), &name.into()), &self.origin())
     }
 
-    /// The names of the arguments and nested blocks that are written.
-    pub fn arg_names(self) -> Vec<Arc<str>> {
-        self.resource().argument_names()
-    }
-
     /// What `type.name.attribute` gives, `Providers` included. Memoised, and safe from cycles.
     pub fn attribute(self, name: &str) -> Node {
         self.evaluator.node(&self.evaluator.resource_attribute(self.id, &name.into()), &self.origin())
@@ -285,20 +280,12 @@ impl ModuleCall<'_> {
     }
 
     fn node(self, value: Option<Value>) -> Node {
-        self.evaluator.node(&value.unwrap_or_default(), &self.origin())
+        let span = self.module().caller.as_ref().and_then(|caller| caller.scope().place(caller.block.header));
+        self.evaluator.node(&value.unwrap_or_default(), &Origin { span, address: Some(self.address()) })
     }
 
     pub fn address(self) -> Arc<str> {
         self.module().address.clone()
-    }
-
-    pub fn source(self) -> String {
-        self.module().caller.as_ref().map(|caller| caller.source.to_string()).unwrap_or_default()
-    }
-
-    pub fn origin(self) -> Origin {
-        let span = self.module().caller.as_ref().and_then(|caller| caller.scope().place(caller.block.header));
-        Origin { span, address: Some(self.address()) }
     }
 
     /// False when the module is missing, or one of its files did not parse.

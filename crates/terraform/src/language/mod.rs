@@ -19,7 +19,6 @@ use eksplain_source::Node;
 pub use eval::{Evaluator, UNCERTAIN};
 pub use handles::{ArgumentSpans, BlockSpans, Instance, ModuleCall, Provider, uncertain_block};
 pub use load::{ParseCache, SavedPlan, is_configuration_file};
-pub use value::holes::root_fact;
 
 /// Where a root module is read from.
 #[derive(Clone, Copy)]

@@ -8,9 +8,12 @@ use crate::nodes::filled;
 use crate::recorded::Action;
 use crate::resource::Resource;
 
+pub const KEY_KINDS: [&str; 4] =
+    ["aws_kms_key", "aws_kms_replica_key", "aws_kms_external_key", "aws_kms_replica_external_key"];
+
 pub fn map(mapper: &mut Mapper, resource: Resource, kind: &str) {
     match (kind, resource.is_managed()) {
-        ("aws_kms_key" | "aws_kms_replica_key" | "aws_kms_external_key" | "aws_kms_replica_external_key", true) => {
+        (_, true) if KEY_KINDS.contains(&kind) => {
             let key = Key {
                 meta: mapper.meta(resource),
                 arn: resource.text("arn"),

@@ -25,6 +25,7 @@ use crate::providers::{Session, World};
 use crate::recorded::Recorded;
 use crate::resource::{Form, Provider, ProviderForm, Resource};
 pub use helm::values as release_values;
+pub use keys::KEY_KINDS;
 pub use mentions::may_mention_arns;
 
 #[derive(Default)]

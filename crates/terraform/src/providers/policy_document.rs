@@ -7,7 +7,7 @@ use eksplain_source::{Map, Node, Origin, Value};
 use indexmap::IndexMap;
 
 use crate::language::uncertain_block;
-use crate::nodes::{filled, rest};
+use crate::nodes::{filled, rest, unknown};
 use crate::resource::Resource;
 
 pub fn assemble(source: Resource) -> Node {
@@ -86,11 +86,7 @@ fn collapse(mut items: Vec<Node>, origin: &Origin) -> Option<Node> {
 
 /// The missing fact, for a block that may not be there.
 fn doubt(block: &Node) -> Option<Node> {
-    rest(block).cloned().or_else(|| uncertain_block(block).map(|hole| unknown_for(&hole, &block.origin)))
-}
-
-fn unknown_for(hole: &Hole, origin: &Origin) -> Node {
-    crate::nodes::unknown(hole.name.as_str(), origin)
+    rest(block).cloned().or_else(|| uncertain_block(block).map(|hole| unknown(hole.name, &block.origin)))
 }
 
 type Lists = IndexMap<Arc<str>, (Vec<Node>, Origin)>;
@@ -122,7 +118,7 @@ fn principals(blocks: &Node, origin: &Origin) -> Option<Node> {
 
 /// A statement that may not exist is one with a condition that cannot be read.
 fn conditions(blocks: &Node, uncertain: Option<Hole>, origin: &Origin) -> Option<Node> {
-    let mut unseen = uncertain.map(|hole| unknown_for(&hole, origin));
+    let mut unseen = uncertain.map(|hole| unknown(hole.name, origin));
     let mut by_test = IndexMap::<Arc<str>, (Lists, Origin)>::new();
     for block in blocks.items() {
         match (doubt(block), block.get("test").text(), block.get("variable").text()) {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
-use crate::nodes::{steps, without_keys};
+use crate::nodes::{steps, without_key, without_keys};
 
 /// How many references one question may follow.
 const MAX_REFERENCES: usize = 2_000;
@@ -44,10 +44,6 @@ pub fn split_module(address: &str) -> (Vec<&str>, Vec<&str>) {
     let depth = module.chunks_exact(2).take_while(|pair| pair[0] == "module").count();
     let rest = module.split_off(depth * 2);
     (module, rest)
-}
-
-fn without_key(step: &str) -> &str {
-    step.split('[').next().unwrap_or(step)
 }
 
 impl Configuration {

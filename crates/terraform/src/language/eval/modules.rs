@@ -35,15 +35,11 @@ pub struct Module {
 pub struct Caller {
     pub module: Rc<Module>,
     pub block: Arc<Block>,
-    pub source: Str,
     binding: Option<Binding<'static>>,
 }
 
-/// What all instances of one call share.
-struct Callee {
-    source: Str,
-    found: Option<(Place, Rc<Config>)>,
-}
+/// What all instances of one call share. Absent when the module is missing.
+type Callee = Option<(Place, Rc<Config>)>;
 
 impl Caller {
     /// Where the call's arguments are evaluated.
@@ -106,13 +102,8 @@ impl Evaluator<'_> {
             // A module with no instance is never read.
             let mut callee = None;
             self.repeat(scope, block, &mut |repetition| {
-                self.instantiate(
-                    parent,
-                    name,
-                    block,
-                    callee.get_or_insert_with(|| self.load(parent, name, block)),
-                    repetition,
-                )
+                let callee = callee.get_or_insert_with(|| self.load(parent, name, block));
+                self.instantiate(parent, name, block, callee, repetition)
             })
         }))
     }
@@ -125,18 +116,18 @@ impl Evaluator<'_> {
         callee: &Callee,
         repetition: Repetition,
     ) -> Lazy {
-        let (place, config) = callee.found.clone().unwrap_or_else(|| (parent.place.clone(), Rc::default()));
-        let (module, source) = (self.module(parent.id), callee.source.clone());
+        let (place, config) = callee.clone().unwrap_or_else(|| (parent.place.clone(), Rc::default()));
+        let module = self.module(parent.id);
         let mut modules = self.modules.borrow_mut();
         let id = modules.len();
         modules.push(Rc::new(Module {
             id,
             address: parent.qualify(&format!("module.{name}{}", repetition.suffix)).into(),
-            caller: Some(Caller { module, block: block.clone(), source, binding: repetition.binding }),
+            caller: Some(Caller { module, block: block.clone(), binding: repetition.binding }),
             anchor: parent.scope().place(block.header).filter(|_| place.is_downloaded),
             place,
             config,
-            is_missing: callee.found.is_none(),
+            is_missing: callee.is_none(),
             doubt: parent.doubt.clone().or(repetition.doubt),
             memo: Memo::default(),
         }));
@@ -155,7 +146,7 @@ impl Evaluator<'_> {
             }
             Ok((place, config))
         };
-        let found = match place.and_then(read) {
+        match place.and_then(read) {
             Ok((place, config)) => {
                 for mut problem in config.problems.iter().cloned() {
                     problem.origin.span = call.filter(|_| place.is_downloaded).or(problem.origin.span);
@@ -170,8 +161,7 @@ impl Evaluator<'_> {
                 self.report(Undecided::unreadable(format!("{address} was not read: {reason}"), remedy, origin));
                 None
             }
-        };
-        Callee { source, found }
+        }
     }
 
     fn locate(&self, parent: &Module, name: &str, source: &str, version: Option<&str>) -> Result<Place, Missing> {

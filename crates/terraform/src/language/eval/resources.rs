@@ -35,10 +35,6 @@ impl Resource {
     pub fn place(&self) -> Option<Span> {
         self.scope().place(self.block.header)
     }
-
-    pub fn argument_names(&self) -> Vec<Name> {
-        argument_names(&self.block.body, &META_ARGUMENTS)
-    }
 }
 
 impl Evaluator<'_> {
@@ -98,7 +94,7 @@ impl Evaluator<'_> {
     pub(super) fn whole_resource(&self, id: usize) -> Value {
         let resource = self.resource(id);
         let computed = self.providers.attribute_names(resource.mode, &resource.of_type).iter().map(|&name| name.into());
-        let names = resource.argument_names().into_iter().chain(computed);
+        let names = argument_names(&resource.block.body, &META_ARGUMENTS).into_iter().chain(computed);
         let entries = names.map(|name| (name.clone(), self.resource_attribute(id, &name))).collect();
         Value::map(MapKind::Object, entries, Some(Rest::open(holes::value_of(&resource.address))))
     }

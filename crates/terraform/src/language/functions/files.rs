@@ -13,7 +13,7 @@ use super::{Answer, Call, Function, Gives, Stop, decided, fits, invalid};
 use crate::language::documents::Stretch;
 use crate::language::limits::FILESET_ENTRIES;
 use crate::language::load::paths::clean;
-use crate::language::syntax::{Expr, parse_template};
+use crate::language::syntax::{Expr, parse_template, parse_template_file};
 use crate::language::value::{Invalid, ListKind, Value, holes, search};
 
 pub(super) fn find(name: &str) -> Option<Function> {
@@ -103,7 +103,7 @@ fn render(call: &Call, template: &Expr, anchor: Option<Span>) -> Answer {
 fn templatefile(call: &Call) -> Answer {
     let ((file, anchor), evaluator) = (read(call)?, call.evaluator);
     let parse = || {
-        let parsed = parse_template(&file.text, Ok(file.id)).inspect_err(|error| {
+        let parsed = parse_template_file(&file.text, file.id).inspect_err(|error| {
             let mut problem = evaluator.sources.syntax_problem(error);
             problem.origin = Origin::at(anchor.unwrap_or(error.span));
             evaluator.report(problem);
@@ -120,7 +120,7 @@ fn templatestring(call: &Call) -> Answer {
     let text = call.text(0)?;
     decided((!holes::is_wholly_open(&text)).then_some(()))?;
     let span = call.arguments[0].span.unwrap_or(call.span);
-    match parse_template(&text, Err(span)) {
+    match parse_template(&text, span) {
         Ok(template) => render(call, &template, Some(span)),
         Err(_) if has_holes(&text) => Err(Stop::Unknown),
         Err(error) => invalid(&error.message),

@@ -43,7 +43,7 @@ fn test(call: &Call, test: fn(&str, &str) -> Option<bool>) -> Answer {
 }
 
 /// A part of a string, which keeps the places of its lines.
-pub(super) fn part(call: &Call, whole: &Str, range: Range<usize>) -> Value {
+fn part(call: &Call, whole: &Str, range: Range<usize>) -> Value {
     if range.len() == whole.len() {
         return whole.clone().into();
     }

@@ -59,7 +59,6 @@ impl Reader {
         for object in node.items() {
             if labels.len() == wanted {
                 let span = self.span(object);
-
                 let body = self.body(name, object);
                 into.blocks.push(Arc::new(Block {
                     name: name.into(),
@@ -121,7 +120,7 @@ impl Reader {
 
     fn string(&mut self, text: &str, span: Span) -> Expr {
         if self.templates && (text.contains("${") || text.contains("%{")) {
-            return self.recover(parse_template(text, Err(span)), span);
+            return self.recover(parse_template(text, span), span);
         }
         Expr { kind: Kind::String(text.into()), span }
     }

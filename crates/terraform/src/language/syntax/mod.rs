@@ -16,7 +16,7 @@ use eksplain_source::Span;
 pub use body::parse_file;
 pub use expression::parse_expression;
 pub use json::{configuration_from_json, variables_from_json};
-pub use template::parse_template;
+pub use template::{parse_template, parse_template_file};
 
 pub type Name = Arc<str>;
 

@@ -6,14 +6,13 @@ use super::cursor::{Cursor, Parse};
 use super::{Expr, Kind, Loop, Part, SyntaxError};
 use crate::language::limits::SYNTAX_DEPTH;
 
-/// Reads a whole text as a template: a file's text, or a string that was written at a span.
-pub fn parse_template(text: &str, place: Result<FileId, Span>) -> Result<Expr, SyntaxError> {
-    let mut cursor = match place {
-        Ok(file) => Cursor::new(text, file),
-        Err(span) => Cursor::within(text, span),
-    };
-    let tokens = cursor.tokens(Ending::Text)?;
-    cursor.assemble(tokens, 0)
+pub fn parse_template_file(text: &str, file: FileId) -> Result<Expr, SyntaxError> {
+    Cursor::new(text, file).whole_template()
+}
+
+/// Reads a string as a template. Every part of it gets `span`.
+pub fn parse_template(text: &str, span: Span) -> Result<Expr, SyntaxError> {
+    Cursor::within(text, span).whole_template()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +33,11 @@ enum Token {
 }
 
 impl<'t> Cursor<'t> {
+    fn whole_template(mut self) -> Parse<Expr> {
+        let tokens = self.tokens(Ending::Text)?;
+        self.assemble(tokens, 0)
+    }
+
     pub(super) fn quoted(&mut self) -> Parse<Expr> {
         let start = self.at;
         self.advance(1);

@@ -2,8 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use eksplain_iam::text::{self, Piece, pieces};
-use eksplain_iam::{Hole, HoleKind, Text};
+use eksplain_iam::{Hole, HoleKind, Text, text};
 
 use super::{Bound, Data, Str, Value};
 
@@ -70,7 +69,7 @@ pub fn result(operation: &str, inputs: &[&Value]) -> Value {
 }
 
 /// The fact that a hole's name starts with, without the operations that it went through.
-pub fn root_fact(name: &str) -> &str {
+fn root_fact(name: &str) -> &str {
     name.split(THROUGH).next().unwrap_or(name)
 }
 
@@ -99,8 +98,7 @@ pub fn has_lines(spelling: &str) -> bool {
 
 /// Whether a string is one hole and nothing else, and one that anything may fill.
 pub fn is_wholly_open(spelling: &str) -> bool {
-    let mut pieces = pieces(spelling);
-    matches!(pieces.next(), Some(Piece::Hole(Hole { kind: HoleKind::Any, .. }))) && pieces.next().is_none()
+    text::sole_hole(spelling).is_some()
 }
 
 /// FNV-1a, since names must not change from one build to the next.

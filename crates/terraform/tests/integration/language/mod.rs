@@ -14,7 +14,7 @@ use std::sync::Arc;
 use eksplain_iam::text::{fill, shown};
 use eksplain_iam::{HoleKind, Text};
 use eksplain_source::{Files, Loader, Node, Origin};
-use eksplain_terraform::language::{Configuration, Evaluator, Instance, Options, ParseCache, Providers, root_fact};
+use eksplain_terraform::language::{Configuration, Evaluator, Instance, Options, ParseCache, Providers};
 
 /// Computes `region`, `account`, `partition`, `generated` and `label` for any resource: a hole, or the given text.
 #[derive(Default)]
@@ -95,7 +95,7 @@ fn evaluate<T>(
 /// JSON with single quotes. A hole is `<var.x>`, and one derived from it `<~var.x>`.
 fn brief(node: &Node) -> String {
     let json = fill(&node.to_json().to_string(), |hole| {
-        let fact = root_fact(&hole.name);
+        let fact = hole.name.split(" (through ").next().unwrap();
         Some(format!("<{}{}>", if fact == hole.name { "" } else { "~" }, fact.trim_start_matches("the value of ")))
     });
     json.replace('"', "'")
