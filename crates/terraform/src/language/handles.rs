@@ -6,7 +6,7 @@ use std::sync::Arc;
 use eksplain_iam::{Hole, text};
 use eksplain_source::{Node, Origin, Span};
 
-use super::eval::{META_ARGUMENTS, Module, ProviderConfig, Resource, argument_names, instance_ids};
+use super::eval::{META_ARGUMENTS, Module, ProviderConfig, Resource, argument_names};
 use super::limits::ITEM_BYTES;
 use super::syntax::{Block, Body, Expr};
 use super::value::Value;
@@ -29,9 +29,7 @@ impl Evaluator<'_> {
                 let overrides = parts.filter(|part| part.file != block.span.file);
                 std::iter::once(block.span).chain(overrides).any(|text| wanted(*mode, of_type, text))
             });
-            let members = blocks
-                .filter_map(|(key, _)| self.resource_value(&module, key.clone()))
-                .flat_map(|all| instance_ids(&all));
+            let members = blocks.flat_map(|(key, _)| self.resource_instances(&module, key));
             found.extend(members.map(|id| Instance::new(self, id)));
         }
         found

@@ -24,15 +24,15 @@ fn open(meta: &mut Meta, needs: &str) {
 }
 
 pub fn in_source(stack: &mut Stack, evaluator: &Evaluator) {
-    if !evaluator.is_root_read() {
-        let needs = "the file of the root module that does not parse";
+    for call in evaluator.module_calls().into_iter().filter(|call| !call.is_read()) {
+        open_for_module(stack, call);
+    }
+    let unparsed = (!evaluator.is_root_read()).then_some("the file of the root module that does not parse");
+    if let Some(needs) = unparsed.or(evaluator.is_cut_short().then_some("a configuration within the limits")) {
         extensible(stack).for_each(|(meta, _)| open(meta, needs));
         for client in stack.clients.iter_mut().filter(|client| matches!(client.host, Host::Absent)) {
             (client.unseen, client.host) = (Some(needs.to_owned()), Host::Configured);
         }
-    }
-    for call in evaluator.module_calls().into_iter().filter(|call| !call.is_read()) {
-        open_for_module(stack, call);
     }
     stack.undecided.extend(evaluator.problems());
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use eksplain_iam::text::shown;
 use eksplain_source::Span;
 
-use super::{Binding, Evaluator, Scope};
+use super::{Binding, Evaluator, Key, Module, Scope};
 use crate::language::limits::{INSTANCES, REPETITIONS};
 use crate::language::syntax::{Block, Expr, For, Loop};
 use crate::language::value::{Data, Entries, Invalid, Lazy, ListKind, MapKind, Outcome, Rest, Str, Value, holes};
@@ -81,7 +81,7 @@ pub fn elements(collection: &Value) -> Elements {
 }
 
 /// The instances in the value of a resource or a module call.
-pub fn instance_ids(value: &Value) -> Vec<usize> {
+fn instance_ids(value: &Value) -> Vec<usize> {
     let id = |value: &Value| {
         if let Data::Lazy(Lazy::Resource(id) | Lazy::Module(id)) = value.data { Some(id) } else { None }
     };
@@ -136,6 +136,7 @@ impl Evaluator<'_> {
     /// The value of a resource or a module call: one instance, a list of them or a map. `make` gives each.
     pub(super) fn repeat(&self, scope: Scope, block: &Block, make: &mut dyn FnMut(Repetition) -> Lazy) -> Outcome {
         if self.resources.borrow().len() + self.modules.borrow().len() > INSTANCES {
+            self.is_cut_short.set(true);
             let limit = format!("it has more than {INSTANCES} instances of resources and modules");
             return Ok(self.refuse(&limit, scope.place(block.header)));
         }
@@ -159,6 +160,15 @@ impl Evaluator<'_> {
             member.value = instance(suffix, Some(("each", member.pair())), &member.doubt);
         }
         into_object(members, false)
+    }
+
+    /// The instances of one block, for a walk over all of them. `expand` gives the block's value, and remembers it.
+    pub(super) fn members(&self, module: &Module, key: Key, expand: impl FnOnce() -> Option<Value>) -> Vec<usize> {
+        // It could only be refused. Naming a refusal costs more than making an instance, and a walk reads no name.
+        if self.is_cut_short() && !module.memo.0.borrow().contains_key(&key) {
+            return vec![];
+        }
+        expand().as_ref().map(instance_ids).unwrap_or_default()
     }
 
     /// Whatever goes wrong leaves one uncertain repetition, so that no block silently vanishes.

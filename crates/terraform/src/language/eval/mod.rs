@@ -29,7 +29,7 @@ use super::syntax::Name;
 use super::value::{Data, Outcome, Str, Value, holes};
 use super::{Configuration, InputError, Options, ParseCache, Providers};
 pub use blocks::{UNCERTAIN, argument_names};
-pub use iteration::{elements, instance_ids};
+pub use iteration::elements;
 pub use modules::{META_ARGUMENTS, Module};
 pub use operators::join;
 pub use providers::ProviderConfig;
@@ -56,6 +56,7 @@ pub struct Evaluator<'a> {
     stack_start: Cell<usize>,
     steps: Cell<usize>,
     doubt: Cell<Option<Str>>,
+    is_cut_short: Cell<bool>,
 }
 
 /// What the names in an expression mean.
@@ -136,6 +137,7 @@ impl<'a> Evaluator<'a> {
             stack_start: Cell::new(0),
             steps: Cell::new(0),
             doubt: Cell::new(None),
+            is_cut_short: Cell::new(false),
         };
         config.problems.iter().chain(&evaluator.inputs.problems).for_each(|problem| evaluator.report(problem.clone()));
         Ok(evaluator)
@@ -144,6 +146,11 @@ impl<'a> Evaluator<'a> {
     /// What was not read: syntax errors, missing modules, limits. Ask last, as evaluation is lazy.
     pub fn problems(&self) -> Vec<Undecided> {
         self.problems.borrow().values().cloned().collect()
+    }
+
+    /// Whether the steps or the instances ran out, so that any block may have been left out. Ask last, too.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.is_cut_short.get()
     }
 
     pub(super) fn report(&self, problem: Undecided) {
@@ -207,6 +214,7 @@ impl<'a> Evaluator<'a> {
         if self.spend(0) {
             self.refuse(&format!("references nest more than {EVALUATION_DEPTH} deep"), span)
         } else {
+            self.is_cut_short.set(true);
             self.refuse(&format!("it takes more than {STEPS} steps"), span)
         }
     }

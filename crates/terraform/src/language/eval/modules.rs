@@ -7,7 +7,7 @@ use eksplain_iam::text::has_holes;
 use eksplain_source::{Origin, Span, Undecided};
 
 use super::iteration::Repetition;
-use super::{Binding, Evaluator, Key, Memo, Scope, instance_ids};
+use super::{Binding, Evaluator, Key, Memo, Scope};
 use crate::language::limits::MODULE_DEPTH;
 use crate::language::load::{Config, Missing, Place};
 use crate::language::syntax::{Block, Name};
@@ -87,8 +87,9 @@ impl Evaluator<'_> {
         let (mut found, mut waiting) = (Vec::new(), vec![0]);
         while let Some(id) = waiting.pop() {
             let module = self.module(id);
-            let calls = module.config.calls.keys().filter_map(|name| self.call_value(&module, name));
-            let children: Vec<usize> = calls.flat_map(|value| instance_ids(&value)).collect();
+            let instances =
+                |name: &Name| self.members(&module, Key::Call(name.clone()), || self.call_value(&module, name));
+            let children: Vec<usize> = module.config.calls.keys().flat_map(instances).collect();
             waiting.extend(children.into_iter().rev());
             found.push(module);
         }

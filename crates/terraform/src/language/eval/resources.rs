@@ -42,8 +42,12 @@ impl Evaluator<'_> {
         self.resources.borrow()[id].clone()
     }
 
+    pub(in crate::language) fn resource_instances(&self, module: &Module, key: &ResourceKey) -> Vec<usize> {
+        self.members(module, Key::Resource(key.clone()), || self.resource_value(module, key.clone()))
+    }
+
     /// What `type.name` is: an instance, or a collection of them.
-    pub(in crate::language) fn resource_value(&self, module: &Module, key: ResourceKey) -> Option<Value> {
+    pub(super) fn resource_value(&self, module: &Module, key: ResourceKey) -> Option<Value> {
         let (block, scope) = (module.config.resources.get(&key)?, module.scope());
         let (mode, of_type, name) = &key;
         Some(self.remember(&module.memo, Key::Resource(key.clone()), scope.place(block.header), || {

@@ -78,6 +78,8 @@ pub struct Sources<'a> {
     pub plan: Option<&'a SavedPlan>,
     manifest: Manifest,
     configs: RefCell<HashMap<String, Rc<Config>>>,
+    /// The folders of local modules with their links resolved, by the path that led there.
+    real_dirs: RefCell<HashMap<String, String>>,
     source_bytes: Cell<usize>,
     /// By source address.
     locked_versions: OnceLock<HashMap<String, String>>,
@@ -95,8 +97,8 @@ impl<'a> Sources<'a> {
             None => loader.text(&root.join(".terraform/modules/modules.json")).ok().as_deref().map(Manifest::parse),
         };
         let manifest = manifest.unwrap_or_default();
-        let (configs, source_bytes, locked_versions) = Default::default();
-        Self { loader, cache, root, plan, manifest, configs, source_bytes, locked_versions }
+        let (configs, real_dirs, source_bytes, locked_versions) = Default::default();
+        Self { loader, cache, root, plan, manifest, configs, real_dirs, source_bytes, locked_versions }
     }
 
     pub fn root_module(&self) -> Result<(Place, Rc<Config>), InputError> {
@@ -115,10 +117,19 @@ impl<'a> Sources<'a> {
         }
         let mut dir = paths::clean(&format!("{}/{source}", parent.dir));
         if self.plan.is_none() && !parent.is_downloaded {
-            // Terraform resolves links here, which decides where a later `..` leads.
-            dir = paths::relative(&self.loader.resolve(&self.root)?, &self.loader.resolve(&self.root.join(&dir))?);
+            dir = self.real_dir(dir)?;
         }
         Ok(Place { key, dir, is_downloaded: parent.is_downloaded })
+    }
+
+    /// Terraform resolves the links in a module's path, which decides where a later `..` leads.
+    fn real_dir(&self, dir: String) -> Result<String, LoadError> {
+        if let Some(real) = self.real_dirs.borrow().get(&dir) {
+            return Ok(real.clone());
+        }
+        let real = paths::relative(&self.loader.resolve(&self.root)?, &self.loader.resolve(&self.root.join(&dir))?);
+        self.real_dirs.borrow_mut().insert(dir, real.clone());
+        Ok(real)
     }
 
     pub fn config(&self, place: &Place) -> Result<Rc<Config>, Missing> {

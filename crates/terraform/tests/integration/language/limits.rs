@@ -115,6 +115,29 @@ fn modules_cannot_call_themselves_or_nest_without_end() {
 }
 
 #[test]
+fn modules_cannot_fan_out_without_end() {
+    let calls: String = (0..20).map(|at| format!("module \"m{at}\" {{ source = \"./m\" }}\n")).collect();
+    let names: Vec<String> = (0..8).map(|depth| format!("{}main.tf", "m/".repeat(depth))).collect();
+    let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), calls.as_str())).collect();
+    files[7].1 = "";
+    refused(&Stack::new(&files), "more than 200000 instances");
+}
+
+#[cfg(unix)]
+#[test]
+fn fileset_cannot_walk_without_end() {
+    let stack = output(r#"try(fileset("tree", "**"), [])"#);
+    let [tree, files] = ["tree", "files"].map(|name| stack.folder.path().join(name));
+    [&tree, &files].iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+    // Links make many entries of few files.
+    for name in (0..225).map(|at| at.to_string()) {
+        std::fs::write(files.join(&name), "").unwrap();
+        std::os::unix::fs::symlink(&files, tree.join(&name)).unwrap();
+    }
+    refused(&stack, "`fileset` visits more than 50000 files");
+}
+
+#[test]
 fn files_outside_the_repository_are_not_read() {
     let outside = Stack::new(&[("main.tf", ""), ("key", "hunter2")]);
     let path = outside.folder.path().to_string_lossy().replace('\\', "/");

@@ -196,6 +196,17 @@ module "extras" {
 }
 
 #[test]
+fn what_lies_past_the_last_instance_is_not_absent() {
+    let many: String = (0..20).map(|at| format!("data \"aws_iam_roles\" \"r{at}\" {{ count = 10000 }}\n")).collect();
+    let stack = source(&format!(
+        "resource \"aws_iam_role\" \"r\" {{ name = \"r\" }}\n{many}\
+         resource \"aws_iam_role_policy_attachment\" \"a\" {{ role = \"r\" }}"
+    ));
+    assert!(stack.undecided[0].message.contains("more than 200000 instances"));
+    assert!(stack.attachments.is_empty() && stack.roles[0].meta.open.is_some());
+}
+
+#[test]
 fn only_an_attachment_that_could_name_a_role_opens_it() {
     let is_open = |role: &str| {
         let stack = source(&format!(
