@@ -66,7 +66,8 @@ impl Evaluator<'_> {
         }
     }
 
-    fn either(&self, condition: &Value, yes: Outcome, no: Outcome) -> Outcome {
+    /// The outcome under a condition that is unknown.
+    pub(super) fn either(&self, condition: &Value, yes: Outcome, no: Outcome) -> Outcome {
         match (yes, no) {
             (Ok(yes), Ok(no)) => {
                 self.spend((yes.measure().bytes + no.measure().bytes) / ITEM_BYTES);

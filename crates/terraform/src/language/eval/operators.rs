@@ -112,7 +112,7 @@ pub fn join(condition: &Value, yes: &Value, no: &Value) -> Value {
     }
     let hole = || holes::derived("a condition", &[condition, yes, no]);
     match (&yes.data, &no.data) {
-        (Data::String(a), Data::String(b)) if a.contains('\n') || b.contains('\n') => {
+        (Data::String(_), Data::String(_)) if holes::is_multiline(yes) || holes::is_multiline(no) => {
             holes::derived(holes::LINES, &[condition, yes, no]).into()
         }
         (Data::String(_), Data::String(_)) => hole().into(),

@@ -2,7 +2,7 @@
 
 use eksplain_source::Span;
 
-use super::{Evaluator, Scope, join};
+use super::{Evaluator, Scope};
 use crate::language::documents::Stretch;
 use crate::language::limits::VALUE_BYTES;
 use crate::language::syntax::{Expr, Loop, Part};
@@ -81,8 +81,8 @@ impl Evaluator<'_> {
         if let Some(holds) = condition.flag()? {
             return self.render_nested(scope, arms[usize::from(!holds)], out);
         }
-        let [yes, no] = arms.map(|parts| self.render_apart(scope, parts).unwrap_or_default());
-        out.push(&join(&condition, &yes, &no).text()?, scope.place(test.span), false);
+        let [yes, no] = arms.map(|parts| self.render_apart(scope, parts));
+        out.push(&self.either(&condition, yes, no)?.text()?, scope.place(test.span), false);
         Ok(())
     }
 
@@ -90,7 +90,7 @@ impl Evaluator<'_> {
         self.each(scope, head, &mut |scope, doubt| {
             let Some(doubt) = doubt else { return self.render_nested(scope, body, out) };
             let sample = self.render_apart(scope, body)?;
-            let operation = if sample.text()?.contains('\n') { holes::LINES } else { "for" };
+            let operation = if holes::is_multiline(&sample) { holes::LINES } else { "for" };
             out.push(
                 &holes::derived(operation, &[&Value::from(doubt), &sample]),
                 scope.place(head.collection.span),

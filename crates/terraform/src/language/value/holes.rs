@@ -92,8 +92,19 @@ pub fn first(value: &Value) -> Option<Hole> {
     }
 }
 
+/// The last operation that a hole went through.
+fn last_operation(hole: &Hole) -> Option<&str> {
+    Some(hole.name.split_once(THROUGH)?.1.rsplit_once(" #")?.0)
+}
+
+/// Whether a hole in the string stands for lines of text.
 pub fn has_lines(spelling: &str) -> bool {
-    text::holes(spelling).any(|hole| hole.name.split_once(THROUGH).is_some_and(|(_, rest)| rest.starts_with(LINES)))
+    text::holes(spelling).any(|hole| last_operation(&hole) == Some(LINES))
+}
+
+/// Whether a value is a string with a line break, in view or in such a hole.
+pub fn is_multiline(value: &Value) -> bool {
+    matches!(&value.data, Data::String(text) if text.contains('\n') || has_lines(text))
 }
 
 /// Whether a string is one hole and nothing else, and one that anything may fill.

@@ -95,6 +95,8 @@ fn what_a_hole_may_change_is_unknown() {
         (r#"contains(concat(["a"], var.list), "b")"#, "'<~var.list>'"),
         (r#"var.flag ? "a" : "b""#, "'<~var.flag>'"),
         (r#"yamldecode("a: 1\n%{ if var.flag }b: 2\n%{ endif }c: 3")"#, "'<~var.flag>'"),
+        (r#"yamldecode("%{ for x in var.list }%{ if x != "" }b: 2\n%{ endif }%{ endfor }c: 3")"#, "'<~var.list>'"),
+        (r#"yamldecode("%{ if var.flag }%{ if var.text != "" }b: 2\n%{ endif }%{ endif }c: 3")"#, "'<~var.flag>'"),
         (r#"yamldecode("a: %{ if var.flag }2%{ endif }\nc: 3")"#, "{'a':'<~var.flag>','c':3}"),
     ]);
 }
