@@ -33,7 +33,7 @@ impl Evaluator<'_> {
     pub(in crate::language) fn find(&self, value: &Value, key: &Str) -> Result<Option<Value>, Invalid> {
         Ok(match &value.data {
             Data::Map(map) => map.entries.get(key).cloned().or_else(|| self.uncertain_entry(value, map, key)),
-            Data::Unknown(hole, _) => Some(Value::unknown(holes::entry(hole, key))),
+            Data::Unknown(hole, _) => Some(self.maybe_absent(holes::entry(hole, key))),
             Data::Lazy(_) if has_holes(key) => Some(self.unknown_part(value, &key.clone().into())),
             Data::Lazy(Lazy::Resource(id)) => Some(self.resource_attribute(*id, key)),
             Data::Lazy(Lazy::Module(id)) => self.module_output(&self.module(*id), key),
@@ -52,7 +52,7 @@ impl Evaluator<'_> {
         }
         let rest = map.rest.as_ref()?;
         if rest.candidates.is_empty() {
-            return Some(Value::unknown(holes::entry(&rest.hole, key)));
+            return Some(self.maybe_absent(holes::entry(&rest.hole, key)));
         }
         self.spend(rest.candidates.len());
         let mut candidates = rest.candidates.iter().filter(|(other, _)| may_be(other));
@@ -78,7 +78,7 @@ impl Evaluator<'_> {
                 }
                 None => Ok(self.sample(list, false).unwrap_or_else(|| self.unknown_part(value, index))),
             },
-            (Data::Unknown(hole, _), Data::Number(at)) => Ok(Value::unknown(holes::part(hole, &format!("[{at}]")))),
+            (Data::Unknown(hole, _), Data::Number(at)) => Ok(self.maybe_absent(holes::part(hole, &format!("[{at}]")))),
             _ => self.attribute_of(value, &index.text()?),
         }
     }
@@ -89,7 +89,7 @@ impl Evaluator<'_> {
         }
         match &list.items[..] {
             [Value { data: Data::Spread(spread), .. }] => {
-                Ok(Value::unknown(holes::part(&spread.hole, &format!("[{at}]"))))
+                Ok(self.maybe_absent(holes::part(&spread.hole, &format!("[{at}]"))))
             }
             _ if !list.is_placed() && (list.open_from.is_some() || at < list.items.len()) => {
                 Ok(self.unknown_part(value, &at.into()))
@@ -100,7 +100,13 @@ impl Evaluator<'_> {
 
     fn unknown_part(&self, collection: &Value, key: &Value) -> Value {
         self.spend_on(collection);
-        Value::unknown(holes::derived("a part", &[key, collection]))
+        self.maybe_absent(holes::derived("a part", &[key, collection]))
+    }
+
+    /// An unknown part that may not be there at all, in which case reading it is an error.
+    fn maybe_absent(&self, hole: Str) -> Value {
+        self.doubt(&hole);
+        Value::unknown(hole)
     }
 
     /// The item of a list that has either none or that one. An uncertain instance stands for any index.

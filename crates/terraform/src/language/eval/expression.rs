@@ -6,7 +6,7 @@ use super::{Evaluator, Scope, join};
 use crate::language::functions;
 use crate::language::limits::ITEM_BYTES;
 use crate::language::syntax::{Call, Expr, Kind};
-use crate::language::value::{Bound, Data, Entries, Invalid, ListKind, MapKind, Outcome, Value, holes};
+use crate::language::value::{Bound, Data, Entries, Invalid, ListKind, MapKind, Outcome, Str, Value, holes};
 
 impl Evaluator<'_> {
     pub(in crate::language) fn eval(&self, scope: Scope, expression: &Expr) -> Outcome {
@@ -105,7 +105,11 @@ impl Evaluator<'_> {
         let outer = self.doubt.take();
         let outcome = self.eval(scope, expression);
         let doubt = self.doubt.replace(outer);
-        Ok((outcome?, doubt.map(Value::unknown)))
+        let value = outcome?;
+        // A hole that anything may fill stands for the fallback too, and so keeps its name.
+        let is_the_value = |doubt: &Str| matches!(&value.data, Data::Unknown(hole, Bound::None) if hole == doubt);
+        let doubt = doubt.filter(|doubt| !is_the_value(doubt));
+        Ok((value, doubt.map(Value::unknown)))
     }
 
     fn try_each(&self, scope: Scope, attempts: &[Expr]) -> Outcome {

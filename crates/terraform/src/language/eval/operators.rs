@@ -28,7 +28,7 @@ impl Evaluator<'_> {
         calculate(operator, &left, &right)
     }
 
-    /// A false side of `&&`, or a true one of `||`, decides even against an error, as it does since Terraform 1.12.
+    /// A false left side of `&&`, or a true one of `||`, hides an error on the right, as it does since Terraform 1.12.
     fn logical(&self, scope: Scope, operator: Operator, left: &Expr, right: &Expr) -> Outcome {
         let decisive = operator == Operator::Or;
         let side = |expression| self.eval(scope, expression).and_then(|value| Ok((value.flag()?, value)));
@@ -41,7 +41,11 @@ impl Evaluator<'_> {
             ((Some(_), _), Ok((Some(flag), _))) => Ok(flag.into()),
             (_, Ok((Some(flag), _))) if flag == decisive => Ok(decisive.into()),
             ((None, left), Ok((None, right))) => Ok(holes::result(symbol(operator), &[&left, &right])),
-            ((None, unknown), _) | (_, Ok((None, unknown))) => {
+            ((None, left), Err(_)) => {
+                self.doubt(&left.text()?);
+                Ok(holes::result(symbol(operator), &[&left]))
+            }
+            ((None, unknown), Ok(_)) | (_, Ok((None, unknown))) => {
                 Ok(Data::Unknown(unknown.text()?, Bound::NotNull).into())
             }
         }

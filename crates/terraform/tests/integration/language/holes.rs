@@ -139,6 +139,18 @@ fn try_tells_an_error_from_an_unknown() {
 }
 
 #[test]
+fn try_does_not_take_a_part_of_an_unknown_for_granted() {
+    check(&[
+        (r#"try(var.map.k, "absent")"#, "'<var.map.k>'"),
+        ("length(try([var.map.k], [])) > 0", "'<~var.map.k>'"),
+        (r#"try("a-${var.list[0]}", "absent")"#, "'<~var.list[0]>'"),
+        ("can(lower({ a = 1 }[var.text]))", "'<~var.text>'"),
+        ("can(var.flag && [][0])", "'<~var.flag>'"),
+        (r#"can("%{ if var.flag }${[][0]}%{ endif }")"#, "'<~var.flag>'"),
+    ]);
+}
+
+#[test]
 fn sensitive_values_are_holes() {
     check(&[
         (r#""token ${var.secret}""#, "'token <the sensitive value of var.secret>'"),
