@@ -254,12 +254,13 @@ fn flatten(call: &Call) -> Answer {
 }
 
 fn index(call: &Call) -> Answer {
-    for (at, item) in call.sequence(0)?.items.iter().enumerate() {
-        if decided(equal(item, &call.arguments[1]).filter(|_| !item.is_spread()))? {
+    let list = call.sequence(0)?;
+    for (at, item) in list.placed().iter().enumerate() {
+        if decided(equal(item, &call.arguments[1]))? {
             return Ok(at.into());
         }
     }
-    invalid("the list does not hold the value")
+    if list.is_placed() { invalid("the list does not hold the value") } else { Err(Stop::Unknown) }
 }
 
 fn one(call: &Call) -> Answer {
@@ -278,7 +279,7 @@ fn one(call: &Call) -> Answer {
 fn reverse(call: &Call) -> Answer {
     let list = call.closed_list(0)?;
     let kind = if list.kind == ListKind::Tuple { ListKind::Tuple } else { ListKind::List };
-    Ok(Value::list(kind, list.items.iter().rev().cloned().collect()))
+    Ok(Value::loose_list(kind, list.items.iter().rev().cloned().collect(), list.is_loose))
 }
 
 fn slice(call: &Call) -> Answer {

@@ -34,7 +34,7 @@ pub fn equal(left: &Value, right: &Value) -> Option<bool> {
         (Data::String(left), Data::String(right)) => search::equal(left, right),
         (Data::List(left), Data::List(right)) if left.kind != right.kind => Some(false),
         (Data::Map(left), Data::Map(right)) if left.kind != right.kind => Some(false),
-        (Data::List(a), Data::List(b)) if a.open_from.or(b.open_from).is_none() && a.kind != super::ListKind::Set => {
+        (Data::List(a), Data::List(b)) if a.is_placed() && b.is_placed() => {
             all_equal(a.items.len() == b.items.len(), a.items.iter().zip(&b.items))
         }
         (Data::Map(a), Data::Map(b)) if [a, b].iter().all(|map| map.rest.is_none() && !map.keys_have_holes) => {
