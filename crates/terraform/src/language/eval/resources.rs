@@ -86,10 +86,12 @@ impl Evaluator<'_> {
     fn configured_attribute(&self, resource: &Resource, name: &Name) -> Value {
         let configured = self.resource_argument(resource, name);
         let hole = || holes::value_of(&format!("{}.{name}", resource.address));
-        match configured.data {
+        match &configured.data {
             Data::Null if matches!(&**name, "id" | "arn") => hole().into(),
             Data::Null => Value::unknown(hole()),
             _ if resource.block.body.attribute(name).is_some() => configured,
+            // With no block of that name, the provider may fill one in.
+            Data::List(blocks) if blocks.items.is_empty() => Value::unknown(hole()),
             _ => as_attribute(&configured, &[&resource.block.body], name, &hole()),
         }
     }

@@ -16,6 +16,10 @@ data "cloud" "c" {}
 resource "thing" "plain" {
   name = "n"
   network { size = 2 }
+  dynamic "disk" {
+    for_each = []
+    content {}
+  }
 }
 resource "thing" "maybe" {
   count = var.flag ? 1 : 0
@@ -137,6 +141,7 @@ fn try_tells_an_error_from_an_unknown() {
         (r#"try(local.nowhere, "absent")"#, "'<a declaration of local.nowhere>'"),
         (r#"try(novel(1), "absent")"#, "'<~the result of novel() at cases.tf:6, which eksplain does not compute>'"),
         ("[1][2]", "'<a valid expression at cases.tf:7 (there is no item 2 in a list of 1)>'"),
+        (r#"try(thing.plain.disk[0].size, "absent")"#, "'<thing.plain.disk[0].size>'"),
         (r#"provider::cloud::second(1, "b")"#, "'b'"),
     ]);
 }
