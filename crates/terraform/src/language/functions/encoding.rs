@@ -52,7 +52,7 @@ fn decode(call: &Call, parser: Parser) -> Answer {
         return Err(Stop::Unknown);
     }
     let origin = Origin { span: call.arguments[0].span, address: None };
-    let value = match &documents.parse(&text, &origin, parser).map_err(|error| Invalid::new(error.to_string()))?[..] {
+    let value = match &documents.parse(&text, &origin, parser).map_err(|error| failure(call, &error))?[..] {
         [] if text.contains("---") => Value::NULL,
         [] => return invalid("the text holds no document"),
         [only] => Value::from_node(only),
@@ -62,6 +62,15 @@ fn decode(call: &Call, parser: Parser) -> Answer {
     call.evaluator.spend(value.measure().bytes / ITEM_BYTES);
     let quoted = || text.split(['"', '\'']).collect();
     Ok(if call.name == "yamldecode" { with_terraform_scalars(&value, &quoted()) } else { value })
+}
+
+/// A limit of the parser is not Terraform's, so `try` must not catch it. Only their messages say "more than".
+fn failure(call: &Call, error: &parse::Error) -> Stop {
+    if error.message.contains("more than") {
+        Stop::Limit(format!("in the text that `{}` reads, {}", call.name, error.message))
+    } else {
+        Invalid::new(error.to_string()).into()
+    }
 }
 
 /// Terraform also reads a bare `y`, `n`, `0x1f` and `2012-10-17` as other than strings. The tree does not say what was

@@ -107,6 +107,21 @@ fn a_pattern_cannot_match_without_end() {
 }
 
 #[test]
+fn try_cannot_hide_a_limit_on_documents() {
+    let alias = |level: usize| format!("l{}: &l{0} [{}]\n", level + 1, format!("*l{level},").repeat(10));
+    // The comment keeps the aliases in proportion to the text.
+    let aliases = format!("# {}\nl0: &l0 x\n{}", "-".repeat(100_000), (0..7).map(alias).collect::<String>());
+    for (function, text, limit) in [
+        ("yamldecode", aliases, "aliases expand to more than 1000000 values"),
+        ("yamldecode", "[".repeat(200) + &"]".repeat(200), "nest more than 128"),
+        ("jsondecode", format!("[{}1]", "1,".repeat(10_000_000)), "more than 10000000 values"),
+    ] {
+        let main = format!("output \"x\" {{ value = try({function}(file(\"text\")), 1) }}");
+        refused(&Stack::new(&[("main.tf", &main), ("text", &text)]), limit);
+    }
+}
+
+#[test]
 fn modules_cannot_call_themselves_or_nest_without_end() {
     refused(&Stack::of(r#"module "again" { source = "./" }"#), "it calls itself");
     let names: Vec<String> = (0..40).map(|depth| format!("{}main.tf", "m/".repeat(depth))).collect();
