@@ -239,15 +239,10 @@ impl<'a> Sources<'a> {
         visit: impl FnOnce(Root),
     ) -> Result<(), ReadError> {
         let Some(configuration) = input.configuration() else { return Ok(()) };
-        let mut options = self.options.clone();
-        for (name, value) in &overlay.variables {
-            if options.environment.iter().all(|(given, _)| given != name) {
-                options.environment.push((name.clone(), value.clone()));
-            }
-        }
         let mut world = World::new(self.ambient, overlay);
         world.other_roots = other_roots;
-        let evaluator = Evaluator::new(configuration, &options, &world, self.loader, self.cache)?;
+        let mut evaluator = Evaluator::new(configuration, self.options, &world, self.loader, self.cache)?;
+        evaluator.fill_variables(&world.overlay.variables);
         visit(Root { evaluator: &evaluator, world: &world, loader: self.loader });
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use eksplain_iam::{Piece, text};
-use eksplain_source::Node;
+use eksplain_source::{Node, Origin};
 
 use crate::language::Mode;
 use crate::nodes::{filled, rest};
@@ -36,8 +36,8 @@ pub struct Overlay<'a> {
     records: Vec<&'a Recorded>,
     /// By the address of a provider in the source.
     pub places: HashMap<Arc<str>, Place>,
-    /// Values for variables that have none.
-    pub variables: Vec<(String, String)>,
+    /// Values for the variables that no input sets.
+    pub variables: Vec<(String, Node)>,
 }
 
 impl<'a> Overlay<'a> {
@@ -151,7 +151,7 @@ fn is_current(resource: Resource, record: &Record) -> bool {
 }
 
 /// The value of the one variable in a string, given what the string came to.
-fn solve(written: &Node, stored: &str) -> Option<(String, String)> {
+fn solve(written: &Node, stored: &str) -> Option<(String, Node)> {
     let written = filled(written)?;
     let (before, hole, after) = match &text::pieces(&written).collect::<Vec<_>>()[..] {
         [Piece::Hole(hole)] => ("", hole.clone(), ""),
@@ -162,7 +162,7 @@ fn solve(written: &Node, stored: &str) -> Option<(String, String)> {
     };
     let is_name = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
     let name = hole.name.strip_prefix("the value of var.").filter(is_name)?;
-    Some((name.to_owned(), stored.strip_prefix(before)?.strip_suffix(after)?.to_owned()))
+    Some((name.to_owned(), Node::string(stored.strip_prefix(before)?.strip_suffix(after)?, Origin::default())))
 }
 
 /// Joins the plans and states that no source explains: those of one root become one, and the others stay apart.

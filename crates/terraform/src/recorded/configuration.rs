@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use eksplain_source::{Node, Origin};
 use serde_json::Value as Json;
 
 use crate::nodes::{steps, without_key, without_keys};
@@ -66,10 +67,10 @@ impl Configuration {
         self.variables[name].get("value").filter(|_| declared.is_object() && declared["sensitive"] != true)
     }
 
-    pub fn public_variables(&self) -> Vec<(String, String)> {
-        let spell = |value: &Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    pub fn public_variables(&self) -> Vec<(String, Node)> {
+        let node = |value: &Json| Node::from_json(value, &Origin::default());
         let names = self.variables.as_object().into_iter().flat_map(|variables| variables.keys());
-        names.filter_map(|name| Some((name.clone(), spell(self.variable(name).filter(|it| !it.is_null())?)))).collect()
+        names.filter_map(|name| Some((name.clone(), node(self.variable(name).filter(|it| !it.is_null())?)))).collect()
     }
 
     fn module(&self, path: &[&str]) -> &Json {

@@ -123,8 +123,8 @@ impl Recorded {
         self.providers.get(&record.provider).unwrap_or(&self.unlisted)
     }
 
-    /// The values of a plan's root variables that are no secret, as `TF_VAR_*` would spell them.
-    pub fn variables(&self) -> Vec<(String, String)> {
+    /// The values of a plan's root variables that are no secret.
+    pub fn variables(&self) -> Vec<(String, Node)> {
         self.configuration.as_ref().map(Configuration::public_variables).unwrap_or_default()
     }
 

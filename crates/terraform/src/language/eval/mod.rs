@@ -17,13 +17,13 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use eksplain_source::{Loader, Origin, Span, Undecided};
+use eksplain_source::{Loader, Node, Origin, Span, Undecided};
 use indexmap::IndexMap;
 
 use super::documents::Documents;
 use super::functions::Memory;
 use super::limits::{EVALUATION_DEPTH, ITEM_BYTES, PASSED_BYTES, STACK_BYTES, STEPS, VALUE_BYTES, VALUE_DEPTH};
-use super::load::inputs::{self, Inputs};
+use super::load::inputs::{self, Input, Inputs};
 use super::load::{ResourceKey, Sources};
 use super::syntax::Name;
 use super::value::{Data, Outcome, Str, Value, holes};
@@ -141,6 +141,13 @@ impl<'a> Evaluator<'a> {
         };
         config.problems.iter().chain(&evaluator.inputs.problems).for_each(|problem| evaluator.report(problem.clone()));
         Ok(evaluator)
+    }
+
+    /// Gives each root variable that no input sets the first value that a plan or state has for it.
+    pub(crate) fn fill_variables(&mut self, recorded: &[(String, Node)]) {
+        for (name, value) in recorded {
+            self.inputs.values.entry(name.clone()).or_insert_with(|| Input::Planned(value.clone()));
+        }
     }
 
     /// What was not read: syntax errors, missing modules, limits. Ask last, as evaluation is lazy.

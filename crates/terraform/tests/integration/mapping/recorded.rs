@@ -179,6 +179,23 @@ fn state_fills_the_holes_of_source_unless_it_is_stale() {
 }
 
 #[test]
+fn a_plan_gives_source_its_variables_as_they_are() {
+    let main = r#"
+variable "untyped" {}
+variable "any" { type = any }
+variable "list" { type = list(string) }
+resource "aws_iam_role" "r" { name = "r" }
+resource "helm_release" "r" { values = [yamlencode({ all = [var.untyped, var.any, var.list] })] }"#;
+    let mut json = plan(&[("aws_iam_role.r", create(json!({"name": "r"}), &[]), json!({}))], json!({}));
+    for (name, value) in [("untyped", json!(["a"])), ("any", json!("b")), ("list", json!(["${aws:username}"]))] {
+        json["variables"][name]["value"] = value;
+        json["configuration"]["root_module"]["variables"][name] = json!({});
+    }
+    let stack = read(&[("main.tf", main)], &[json], &Ambient::default());
+    assert_eq!(shown(stack.releases[0].values.get("all")), json!([["a"], "b", ["${aws:username}"]]));
+}
+
+#[test]
 fn the_state_of_another_root_adds_its_resources() {
     let stack = read(
         &[("main.tf", "resource \"aws_iam_role\" \"own\" { name = \"own\" }")],
