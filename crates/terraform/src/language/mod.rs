@@ -19,6 +19,7 @@ use eksplain_source::Node;
 pub use eval::{Evaluator, UNCERTAIN};
 pub use handles::{ArgumentSpans, BlockSpans, Instance, ModuleCall, Provider, uncertain_block};
 pub use load::{ParseCache, SavedPlan, is_configuration_file};
+pub(crate) use value::holes::is_choice;
 
 /// Where a root module is read from.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use eksplain_iam::{Hole, HoleKind, Text, text};
 use eksplain_model::{Ambient, Host, Meta, Stack, last_segment};
 use eksplain_source::{Assumption, Node, Undecided};
 
-use crate::language::{Evaluator, ModuleCall};
+use crate::language::{Evaluator, ModuleCall, is_choice};
 use crate::nodes::each_string;
 use crate::recorded::Recorded;
 
@@ -103,17 +103,18 @@ pub fn open_for_unknown_targets(stack: &mut Stack) {
         .map(|it| (&it.key, &it.meta))
         .chain(stack.grants.iter().map(|it| (&it.key.value, &it.meta)));
     let mut unresolved = keys.filter(|(key, meta)| stack.key(key, &meta.scope).is_none());
-    if let Some((_, hole)) = unresolved.find_map(|(key, _)| loose(key)) {
+    // A variable may also choose among the stack's keys. For other parts, the rules allow for that themselves.
+    if let Some(hole) = unresolved.find_map(|(key, _)| may_be_ours(key).or_else(|| text::holes(key).find(is_choice))) {
         stack.keys.iter_mut().for_each(|key| open(&mut key.meta, &hole.name));
     }
     let mut unresolved = stack.queue_policies.iter().filter(|policy| stack.queue(&policy.queue).is_none());
-    if let Some((_, hole)) = unresolved.find_map(|policy| loose(&policy.queue)) {
+    if let Some(hole) = unresolved.find_map(|policy| may_be_ours(&policy.queue)) {
         stack.queues.iter_mut().for_each(|queue| open(&mut queue.meta, &hole.name));
     }
     let entries =
         stack.access_entries.iter().map(|it| &it.cluster).chain(stack.pod_identities.iter().map(|it| &it.cluster));
     let mut unresolved = entries.filter(|cluster| stack.cluster(cluster).is_none());
-    if let Some((_, hole)) = unresolved.find_map(|cluster| loose(cluster.name.as_ref()?)) {
+    if let Some(hole) = unresolved.find_map(|cluster| may_be_ours(cluster.name.as_ref()?)) {
         stack.clusters.iter_mut().for_each(|cluster| open(&mut cluster.meta, &hole.name));
     }
 }

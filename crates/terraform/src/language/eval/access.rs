@@ -100,7 +100,7 @@ impl Evaluator<'_> {
 
     fn unknown_part(&self, collection: &Value, key: &Value) -> Value {
         self.spend_on(collection);
-        self.maybe_absent(holes::derived("a part", &[key, collection]))
+        self.maybe_absent(holes::derived(if key.is_known() { "a part" } else { holes::CHOICE }, &[key, collection]))
     }
 
     /// An unknown part that may not be there at all, in which case reading it is an error.

@@ -10,6 +10,8 @@ const VALUE_OF: &str = "the value of ";
 const THROUGH: &str = " (through ";
 /// The operation of a hole that stands for whole lines of a text, and so may hide keys of a document.
 pub const LINES: &str = "lines of text";
+/// The operation of a hole that stands for one of several values, or for something made from such a one.
+pub const CHOICE: &str = "a choice";
 /// A longer path is folded into a digest, so that no loop can grow a name without end.
 const LONGEST_PATH: usize = 240;
 
@@ -57,7 +59,10 @@ pub fn derived_as(kind: HoleKind, operation: &str, inputs: &[&Value]) -> Str {
     let digest = digest.finish();
     let digest = (digest ^ (digest >> 32)) as u32;
     let name = match inputs.iter().find_map(|input| first(input)) {
-        Some(hole) => format!("{}{THROUGH}{operation} #{digest:08x})", root_fact(&hole.name)),
+        Some(hole) => {
+            let operation = if is_choice(&hole) && operation != LINES { CHOICE } else { operation };
+            format!("{}{THROUGH}{operation} #{digest:08x})", root_fact(&hole.name))
+        }
         None => format!("a result that only Terraform can compute{THROUGH}{operation} #{digest:08x})"),
     };
     Text::hole(kind, name).into()
@@ -95,6 +100,11 @@ pub fn first(value: &Value) -> Option<Hole> {
 /// The last operation that a hole went through.
 fn last_operation(hole: &Hole) -> Option<&str> {
     Some(hole.name.split_once(THROUGH)?.1.rsplit_once(" #")?.0)
+}
+
+/// Whether the fact that a hole is named for only picks its value, which may so come from anywhere.
+pub fn is_choice(hole: &Hole) -> bool {
+    matches!(last_operation(hole), Some(CHOICE | "a condition" | "a failed condition" | "coalesce" | "coalescelist"))
 }
 
 /// Whether a hole in the string stands for lines of text.

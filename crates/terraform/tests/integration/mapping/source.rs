@@ -226,6 +226,20 @@ resource "aws_iam_role_policy_attachment" "a" {{
 }
 
 #[test]
+fn a_key_that_a_variable_may_choose_is_open() {
+    let is_open = |key: &str| {
+        let declared = "variable \"key\" { type = string }\nresource \"aws_kms_key\" \"k\" {}";
+        let stack = source(&format!("{declared}\nresource \"aws_kms_key_policy\" \"p\" {{ key_id = {key} }}"));
+        stack.keys[0].meta.open.is_some()
+    };
+    assert!(is_open(r#"var.key == "" ? aws_kms_key.k.id : var.key"#));
+    assert!(is_open("coalesce(var.key, aws_kms_key.k.id)"));
+    assert!(is_open("{ a = aws_kms_key.k }[var.key].id"));
+    assert!(!is_open("var.key"));
+    assert!(!is_open(r#"split("/", var.key)[1]"#));
+}
+
+#[test]
 fn clusters_take_the_providers_defaults_and_agree_with_their_data_source() {
     let stack = source(
         r#"
