@@ -32,10 +32,10 @@ pub fn rest(node: &Node) -> Option<&Node> {
     }
 }
 
-/// Visits every string in a value. Evaluation and parsing bound the depth.
+/// Visits every string in a value, and the hole of every part that is unknown. Evaluation and parsing bound the depth.
 pub fn each_string<'a>(node: &'a Node, visit: &mut impl FnMut(&'a str, &'a Origin)) {
     match &node.value {
-        Value::String(text) => visit(text, &node.origin),
+        Value::String(text) | Value::Unknown(text) => visit(text, &node.origin),
         Value::List(items) => items.iter().for_each(|item| each_string(item, visit)),
         Value::Map(_) => node.entries().for_each(|(_, item)| each_string(item, visit)),
         _ => {}

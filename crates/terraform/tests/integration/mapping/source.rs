@@ -184,14 +184,17 @@ fn a_missing_module_opens_only_what_it_is_handed() {
         r#"
 resource "aws_iam_role" "handed" { name = "handed" }
 resource "aws_iam_role" "apart" { name = "apart" }
+variable "untyped" {}
+resource "aws_iam_role" "unnamed" { name = var.untyped }
 module "extras" {
   source = "example/extras/aws"
   name   = "apart"
-  roles  = [aws_iam_role.handed.name]
+  roles  = [aws_iam_role.handed.name, aws_iam_role.unnamed.name]
 }"#,
     );
     assert!(stack.role("handed").unwrap().meta.open.as_ref().unwrap().contains("terraform get"));
     assert_eq!(stack.role("apart").unwrap().meta.open, None);
+    assert!(stack.roles[2].meta.open.is_some());
     assert!(stack.undecided.iter().any(|item| item.unread));
 }
 
