@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use eksplain_iam::Hole;
+use eksplain_model::helm;
 use eksplain_source::{Map, Node, Origin, Value};
 use indexmap::IndexMap;
 
@@ -27,14 +28,19 @@ pub fn assemble(source: Resource) -> Node {
     Node::map(entries.chain([("Statement", Node::list(statements, origin.clone()))]), origin)
 }
 
-/// A later statement replaces the earlier one with its Sid.
+/// A later statement replaces those with its Sid. If it may not exist, each of them may hold.
 fn overlay(statements: &mut Vec<Node>, later: Node) {
     let sid = |statement: &Node| filled(statement.get("Sid")).filter(|_| statement.is_map());
-    let earlier = sid(&later).and_then(|wanted| statements.iter().position(|it| sid(it).as_ref() == Some(&wanted)));
-    match earlier {
-        Some(at) => statements[at] = later,
-        None => statements.push(later),
+    let Some(wanted) = sid(&later) else { return statements.push(later) };
+    let is_namesake = |earlier: &Node| sid(earlier).as_ref() == Some(&wanted);
+    if let Some(doubt) = rest(later.get("Condition")) {
+        let conditional = Node::map([("Condition", doubt.clone())], Origin::default());
+        statements.iter_mut().filter(|it| is_namesake(it)).for_each(|it| *it = helm::merge(it, &conditional));
+        return statements.push(later);
     }
+    let at = statements.iter().position(is_namesake).unwrap_or(statements.len());
+    statements.retain(|earlier| !is_namesake(earlier));
+    statements.insert(at, later);
 }
 
 fn statement(block: &Node, origin: &Origin) -> Node {

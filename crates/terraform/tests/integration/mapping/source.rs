@@ -118,14 +118,16 @@ resource "aws_iam_policy" "p" { policy = data.aws_iam_policy_document.all.json }
 }
 
 #[test]
-fn a_statement_that_may_not_exist_is_conditional() {
+fn a_statement_that_may_not_exist_is_conditional_and_so_is_one_that_it_would_replace() {
     let stack = source(
         r#"
 variable "on" { type = bool }
 data "aws_iam_policy_document" "all" {
+  source_policy_documents = [jsonencode({ Statement = { Sid = "A", Effect = "Allow", Action = "s3:Put", Resource = "*" } })]
   dynamic "statement" {
     for_each = var.on ? [1] : []
     content {
+      sid       = "A"
       actions   = ["s3:Get"]
       resources = ["*"]
     }
@@ -133,7 +135,10 @@ data "aws_iam_policy_document" "all" {
 }
 resource "aws_iam_policy" "p" { policy = data.aws_iam_policy_document.all.json }"#,
     );
-    assert!(stack.policies[0].document.statement(0).get("Condition").is_unknown());
+    let statements = stack.policies[0].document.node.get("Statement").items();
+    let actions: Vec<_> = statements.iter().filter_map(|statement| statement.get("Action").text()).collect();
+    assert_eq!(actions, ["s3:Put", "s3:Get"]);
+    assert!(statements.iter().all(|statement| statement.get("Condition").is_unknown()));
 }
 
 #[test]
