@@ -91,8 +91,13 @@ fn cluster(mapper: &mut Mapper, resource: Resource) {
     let (access, compute) = (setting("access_config"), setting("compute_config"));
     let issuer = filled(resource.attribute("identity").at("0.oidc.0.issuer"));
     let issuer = issuer.unwrap_or_else(|| resource.hole(eksplain_iam::HoleKind::Any, "OIDC issuer"));
+    let enabled = compute.get("enabled");
+    let mut meta = mapper.meta(resource);
+    // Auto Mode brings its own agents and entries, so while it may be on, none is known to be missing.
+    let auto_mode_doubt = filled(enabled).and_then(|enabled| enabled.first_hole());
+    meta.open = meta.open.or(auto_mode_doubt.map(|hole| hole.name));
     let cluster = Cluster {
-        meta: mapper.meta(resource),
+        meta,
         name: resource.text("name"),
         arn: resource.text("arn"),
         endpoint: resource.text("endpoint"),
@@ -100,7 +105,7 @@ fn cluster(mapper: &mut Mapper, resource: Resource) {
         role: resource.located("role_arn"),
         auth_mode: auth_mode(resource, &access),
         admits_creator: admits_creator(resource, &access),
-        auto_mode: compute.get("enabled").flag() == Some(true),
+        auto_mode: enabled.flag() == Some(true),
         auto_mode_node_role: filled(compute.get("node_role_arn")).filter(|_| compute.is_map()),
         ipv6: setting("kubernetes_network_config").get("ip_family").text() == Some("ipv6"),
         version: resource.given("version"),

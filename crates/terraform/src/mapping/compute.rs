@@ -9,7 +9,8 @@ use eksplain_source::Node;
 
 use super::Mapper;
 use super::clusters::owner;
-use crate::nodes::{filled, single};
+use crate::language::uncertain_block;
+use crate::nodes::{filled, rest, single};
 use crate::providers::is_public_image;
 use crate::resource::Resource;
 
@@ -66,7 +67,9 @@ fn image(mapper: &mut Mapper, resource: Resource, id: &str, owner: Option<Locate
 fn selector(block: &Node) -> Option<FargateSelector> {
     let labels = block.get("labels");
     let known = labels.entries().filter_map(|(key, value)| Some((key.into(), value.text()?.into())));
-    let unseen = crate::nodes::rest(labels).and_then(filled).map(|hole| (hole.clone(), hole));
+    // A selector that may not exist is one with a label that cannot be read.
+    let unseen = rest(labels).and_then(filled).or_else(|| Some(uncertain_block(block)?.text()));
+    let unseen = unseen.map(|hole| (hole.clone(), hole));
     Some(FargateSelector { namespace: filled(block.get("namespace"))?, labels: known.chain(unseen).collect() })
 }
 

@@ -270,6 +270,25 @@ resource "aws_iam_openid_connect_provider" "p" { url = data.aws_eks_cluster.api.
 }
 
 #[test]
+fn auto_mode_and_fargate_selectors_may_be_unknown() {
+    let stack = source(
+        r#"
+variable "on" { type = bool }
+resource "aws_eks_cluster" "c" {
+  compute_config { enabled = var.on }
+}
+resource "aws_eks_fargate_profile" "p" {
+  dynamic "selector" {
+    for_each = var.on ? ["apps"] : []
+    content { namespace = selector.value }
+  }
+}"#,
+    );
+    assert_eq!(stack.clusters[0].meta.open.as_deref(), Some("the value of var.on"));
+    assert!(stack.fargate_profiles[0].selectors[0].labels[0].0.known().is_none());
+}
+
+#[test]
 fn an_auto_scaling_group_is_a_node_group_by_its_tags_or_its_user_data() {
     let stack = source(
         r#"
