@@ -64,6 +64,8 @@ pub struct Error {
     /// In the parsed text, from 1.
     pub line: usize,
     pub column: usize,
+    /// The text is past a limit on size or nesting, and may well be valid.
+    pub is_limit: bool,
 }
 
 /// Strict JSON, except that a number may have leading zeros and a hole may stand for a value.
@@ -79,7 +81,7 @@ pub fn json_document(text: &str, origins: Origins<'_>) -> Result<Parsed, Error> 
 /// Every document of the text. As in Helm, kubectl and CloudFormation, plain `yes`, `no`, `on` and `off` are booleans.
 /// `!Ref x` becomes `{"Ref": "x"}`, `!Sub x` becomes `{"Fn::Sub": "x"}`, and so on.
 pub fn yaml(text: &str, origins: Origins<'_>) -> Result<Parsed, Error> {
-    yaml::parse(Input { text, origins })
+    yaml::parse(Input { text, origins }, MAX_VALUES)
 }
 
 /// JSON when the text starts as JSON does and is one document, and YAML otherwise.
@@ -153,6 +155,7 @@ impl Input<'_> {
             origin: self.origin(at..at + after.chars().next().map_or(0, char::len_utf8)),
             line: before.matches('\n').count() + 1,
             column: before[line_start..].chars().count() + 1,
+            is_limit: false,
         }
     }
 
@@ -161,12 +164,16 @@ impl Input<'_> {
         self.error(at, message, crate::slip_near(self.text, at).unwrap_or(remedy))
     }
 
-    fn too_many(&self, at: usize) -> Error {
-        self.error(at, format!("it holds more than {MAX_VALUES} values"), "split it, or leave it out")
+    fn limit(&self, at: usize, message: String, remedy: &'static str) -> Error {
+        Error { is_limit: true, ..self.error(at, message, remedy) }
+    }
+
+    fn too_many(&self, at: usize, most: usize) -> Error {
+        self.limit(at, format!("it holds more than {most} values"), "split it, or leave it out")
     }
 
     fn too_deep(&self, at: usize) -> Error {
-        self.error(at, format!("lists and maps nest more than {MAX_DEPTH} deep"), "flatten the document")
+        self.limit(at, format!("lists and maps nest more than {MAX_DEPTH} deep"), "flatten the document")
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) fn check(input: Input<'_>) -> Result<(), Error> {
             b'\\' => drop(bytes.next()),
             _ if in_string => {}
             b'{' | b'[' if depth == MAX_DEPTH => return Err(input.too_deep(at)),
-            b'{' | b'[' | b',' if values == MAX_VALUES => return Err(input.too_many(at)),
+            b'{' | b'[' | b',' if values == MAX_VALUES => return Err(input.too_many(at, MAX_VALUES)),
             b'{' | b'[' => (depth, values) = (depth + 1, values + 1),
             b',' => values += 1,
             b'}' | b']' => depth = depth.saturating_sub(1),

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use granit_parser::{Event, Parser, ScalarStyle, StructureStyle, Tag};
 
 use super::{
-    Error, Input, MAX_ALIASED_BYTES, MAX_ALIASED_RATIO, MAX_ALIASED_VALUES, MAX_DEPTH, MAX_VALUES, Parsed, insert,
-    is_any_hole, is_number,
+    Error, Input, MAX_ALIASED_BYTES, MAX_ALIASED_RATIO, MAX_ALIASED_VALUES, MAX_DEPTH, Parsed, insert, is_any_hole,
+    is_number,
 };
 use crate::{Map, Node, Value};
 
 /// What a value counts for beside its text: about what its indentation and punctuation take in a file.
 const VALUE_BYTES: usize = 16;
 
-pub(super) fn parse(input: Input<'_>) -> Result<Parsed, Error> {
+pub(super) fn parse(input: Input<'_>, most_values: usize) -> Result<Parsed, Error> {
     let mut builder =
         Builder { input, open: vec![], anchors: HashMap::new(), aliased: Size::default(), parsed: Parsed::default() };
     let mut values = 0;
@@ -26,8 +26,8 @@ pub(super) fn parse(input: Input<'_>) -> Result<Parsed, Error> {
         let start = span.tag_start().and_then(|marker| marker.byte_offset()).unwrap_or(range.start);
         let is_end = matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. });
         values += usize::from(!is_end && !builder.wants_key());
-        if values > MAX_VALUES {
-            return Err(input.too_many(range.start));
+        if values > most_values {
+            return Err(input.too_many(range.start, most_values));
         }
         builder.take(event, start.min(range.start)..range.end)?;
     }
@@ -161,11 +161,11 @@ impl Builder<'_> {
         if self.aliased.values > MAX_ALIASED_VALUES || self.aliased.bytes > MAX_ALIASED_BYTES {
             let mebibytes = MAX_ALIASED_BYTES >> 20;
             let message = format!("aliases expand to more than {MAX_ALIASED_VALUES} values or {mebibytes} MiB");
-            return Err(self.input.error(range.start, message, "use fewer aliases of aliases"));
+            return Err(self.input.limit(range.start, message, "use fewer aliases of aliases"));
         }
         if self.aliased.bytes + self.aliased.values * VALUE_BYTES > self.input.text.len() * MAX_ALIASED_RATIO {
             let message = format!("aliases expand to more than {MAX_ALIASED_RATIO} times the size of the text");
-            return Err(self.input.error(range.start, message, "use fewer aliases of aliases"));
+            return Err(self.input.limit(range.start, message, "use fewer aliases of aliases"));
         }
         if self.open.len() + size.depth > MAX_DEPTH {
             return Err(self.input.too_deep(range.start));
@@ -253,5 +253,22 @@ fn function(tag: &Tag) -> Option<String> {
         ("!", name @ ("Ref" | "Condition")) => Some(name.to_owned()),
         ("!", name) if name.starts_with(|c: char| c.is_ascii_uppercase()) => Some(format!("Fn::{name}")),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Origin;
+    use crate::parse::Origins;
+
+    #[test]
+    fn values_are_counted_across_documents_and_keys_are_not() {
+        let read = |text: &str| parse(Input { text, origins: Origins::Fixed(&Origin::default()) }, 100);
+        let entries: String = (0..60).map(|key| format!("k{key}: 1\n")).collect();
+        assert!(read(&entries).is_ok());
+        let error = read(&format!("{entries}---\n{entries}")).unwrap_err();
+        assert!(error.is_limit && error.message == "it holds more than 100 values", "{error}");
+        assert!(!read("a: [").unwrap_err().is_limit);
     }
 }

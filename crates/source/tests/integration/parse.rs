@@ -143,7 +143,7 @@ fn the_remedy_names_what_copying_and_merging_left() {
 fn a_small_text_cannot_stand_for_a_large_one() {
     let nine = |alias: &str| format!("[{}]", format!("*{alias},").repeat(9));
     let text = format!("a: &a x\nb: &b {}\nc: &c {}\nd: &d {}\ne: {}", nine("a"), nine("b"), nine("c"), nine("d"));
-    assert!(yaml(&text).unwrap_err().message.contains("250 times the size"));
+    assert!(yaml(&text).is_err_and(|error| error.is_limit && error.message.contains("250 times the size")));
 }
 
 #[test]

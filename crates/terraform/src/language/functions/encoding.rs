@@ -64,9 +64,9 @@ fn decode(call: &Call, parser: Parser) -> Answer {
     Ok(if call.name == "yamldecode" { with_terraform_scalars(&value, &quoted()) } else { value })
 }
 
-/// A limit of the parser is not Terraform's, so `try` must not catch it. Only their messages say "more than".
+/// A limit of the parser is not Terraform's, so `try` must not catch it.
 fn failure(call: &Call, error: &parse::Error) -> Stop {
-    if error.message.contains("more than") {
+    if error.is_limit {
         Stop::Limit(format!("in the text that `{}` reads, {}", call.name, error.message))
     } else {
         Invalid::new(error.to_string()).into()
