@@ -117,7 +117,7 @@ impl Loader {
         self.read_as(path, false)
     }
 
-    fn read_as(&self, path: &Path, editable: bool) -> Result<Loaded, LoadError> {
+    fn read_as(&self, path: &Path, is_own: bool) -> Result<Loaded, LoadError> {
         let shown = self.display(path);
         let lock = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(loaded) = lock().get(&shown) {
@@ -125,7 +125,7 @@ impl Loader {
         }
         let text: Arc<str> = self.text(path)?.into();
         let register = |path: &String| {
-            let id = self.files.add(File::new(path.clone(), Some(Arc::clone(&text)), editable));
+            let id = self.files.add(File::new(path.clone(), Some(Arc::clone(&text)), is_own));
             Loaded { id, text }
         };
         Ok(lock().entry(shown).or_insert_with_key(register).clone())

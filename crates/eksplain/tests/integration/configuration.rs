@@ -88,6 +88,16 @@ fn a_comment_that_is_incomplete_or_elsewhere_suppresses_nothing() {
 }
 
 #[test]
+fn comments_are_judged_in_a_file_that_holds_a_secret() {
+    let project = Project::broken();
+    project.mend(".");
+    let secret = "{apiVersion: v1, kind: Secret, stringData: {key: hunter2}}";
+    project.write("secret.yaml", format!("{IGNORE}{secret} # eksplain: ignore[x] why\n"));
+    assert_eq!(rules(&project.check("", 1)), ["unused-suppression", "invalid-suppression"]);
+    assert!(!project.run("check").stdout.contains("hunter2"));
+}
+
+#[test]
 fn the_configuration_suppresses_by_path_and_address() {
     let project = Project::broken();
     let address = faults(&project.check("", 1))[0]["location"]["address"].as_str().unwrap().to_owned();

@@ -147,12 +147,12 @@ fn from_comments(inputs: &Inputs) -> (Vec<Suppression<'_>>, Vec<Finding>) {
     for (id, file) in &files {
         let Some(text) = file.text.as_deref().filter(|_| seen.insert(&file.path)) else { continue };
         // A module from elsewhere may have other callers, which need its comments.
-        let in_view = file.editable && checked.iter().any(|path| is_under(&file.path, path));
+        let in_view = file.is_own && checked.iter().any(|path| is_under(&file.path, path));
         for comment in comments(text) {
             let origin = Origin::at(Span::new(*id, comment.at));
             let mut refuse = |problem: String, remedy: String| {
                 let message = format!("this comment suppresses nothing: {problem}");
-                complaints.extend(file.editable.then(|| complaint(INVALID_SUPPRESSION, message, &origin, remedy)));
+                complaints.extend(file.is_own.then(|| complaint(INVALID_SUPPRESSION, message, &origin, remedy)));
             };
             if comment.rules.is_empty() || comment.reason.is_empty() {
                 let lacks = if comment.rules.is_empty() { "it names no rule" } else { "it gives no reason" };
