@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let (ambient, options, cache) = (&Ambient::default(), &Options::default(), &ParseCache::default());
     let Ok(stack) = (Sources { inputs: &recorded, options, ambient, loader, cache }).stack() else { return };
-    let context = eksplain_readers::Context { ambient, variables: &[], loader };
+    let context = eksplain_readers::Context { ambient, variables: &[], used: &Default::default(), loader };
     let mut stack = eksplain_readers::complete(stack, &others, &context);
     stack.extend(eksplain_readers::read(&others, &context));
     let checked = eksplain_rules::check(&stack, &Given::default());

@@ -19,6 +19,9 @@ mod snapshot;
 mod snippet;
 mod tree;
 
+use std::cell::RefCell;
+use std::collections::HashSet;
+
 use eksplain_model::{Ambient, Stack, Tool};
 use eksplain_source::Loader;
 
@@ -34,6 +37,8 @@ pub struct Context<'a> {
     pub ambient: &'a Ambient,
     /// `--var`: CloudFormation's parameters, and `${NAME}` in other files. The last of a name wins.
     pub variables: &'a [(String, String)],
+    /// Gathers the names among them that were used, as a file which an input refers to may do.
+    pub used: &'a RefCell<HashSet<String>>,
     /// Its `Files` are those that the inputs were recognised with.
     pub loader: &'a Loader,
 }
@@ -111,6 +116,8 @@ pub fn declares_variable(inputs: &[Input], name: &str) -> bool {
 
 impl Context<'_> {
     fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        let (key, value) = self.variables.iter().rev().find(|(key, _)| key == name)?;
+        self.used.borrow_mut().insert(key.clone());
+        Some(value)
     }
 }

@@ -1,5 +1,6 @@
 //! Tells by its content what each path is.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -25,6 +26,8 @@ pub struct Gathered {
     pub others: Vec<readers::Input>,
     pub undecided: Vec<Undecided>,
     pub skipped: Vec<Skipped>,
+    /// The names of the variables that reading `others` has used.
+    pub used_variables: RefCell<HashSet<String>>,
     /// Met while walking, and recognised only once it is known what Terraform reads itself.
     found: Vec<Found>,
     /// The paths that the Terraform roots pass to `file` and `templatefile`, after their last interpolation.

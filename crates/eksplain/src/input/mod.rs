@@ -181,7 +181,8 @@ impl Inputs {
     fn refuse_unused_variables(&self, loaded: &Loaded, gathered: &Gathered) -> Result<(), Failure> {
         let all_read = loaded.stack.undecided.iter().all(|item| !item.unread);
         let given = args::assignments(&self.flags.variables.0).map(|(name, _)| name.as_str());
-        let mut left = given.filter(|name| !eksplain_readers::declares_variable(&gathered.others, name)).peekable();
+        let unused = given.filter(|name| !gathered.used_variables.borrow().contains(*name));
+        let mut left = unused.filter(|name| !eksplain_readers::declares_variable(&gathered.others, name)).peekable();
         if !self.is_one_stack || !all_read || left.peek().is_none() {
             return Ok(());
         }
@@ -206,8 +207,12 @@ impl Inputs {
     fn add_others(&self, from_terraform: Stack, gathered: &Gathered, loaded: &Loaded) -> Stack {
         let variables: Vec<_> =
             args::assignments(&loaded.options.variables).map(|(name, value)| (name.clone(), value.clone())).collect();
-        let context =
-            eksplain_readers::Context { ambient: &loaded.ambient, variables: &variables, loader: &self.loader };
+        let context = eksplain_readers::Context {
+            ambient: &loaded.ambient,
+            variables: &variables,
+            used: &gathered.used_variables,
+            loader: &self.loader,
+        };
         let mut stack = eksplain_readers::complete(from_terraform, &gathered.others, &context);
         stack.extend(eksplain_readers::read(&gathered.others, &context));
         if let Some(unread) = gathered.undecided.iter().find(|item| item.unread) {

@@ -2,7 +2,7 @@ use std::fs;
 use std::sync::Arc;
 
 use eksplain_iam::text::shown;
-use eksplain_model::{Ambient, Attached, Stack};
+use eksplain_model::{Attached, Stack};
 use eksplain_readers::{Context, Input, read};
 use eksplain_source::{Files, Loader, Node, Origin};
 
@@ -27,7 +27,8 @@ pub fn several(texts: &[(&str, &str)], variables: &[(&str, &str)]) -> Read {
         texts.iter().filter_map(|(path, text)| Input::recognise(path, (*text).to_owned(), &files).ok()).collect();
     let variables: Vec<_> = variables.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
     let loader = Loader::new(Arc::clone(&files), folder.path(), &[".".into()]);
-    let stack = read(&inputs, &Context { ambient: &Ambient::default(), variables: &variables, loader: &loader });
+    let (ambient, used) = &Default::default();
+    let stack = read(&inputs, &Context { ambient, variables: &variables, used, loader: &loader });
     Read { stack, files }
 }
 
