@@ -43,7 +43,7 @@ pub(crate) enum Content {
     Template(Node),
     Manifests(Vec<Node>),
     Kustomization(Node),
-    ClusterConfigs(Vec<Node>),
+    Eksctl { configs: Vec<Node>, manifests: Vec<Node> },
     Kubeconfig(Node),
     AccountDump(Node),
     Snapshot(snapshot::Snapshot),
@@ -125,6 +125,14 @@ impl Input {
 
     pub fn path(&self) -> &str {
         &self.path
+    }
+
+    /// Its documents that are for Kubernetes.
+    pub(crate) fn manifests(&self) -> &[Node] {
+        match &self.content {
+            Content::Manifests(manifests) | Content::Eksctl { manifests, .. } => manifests,
+            _ => &[],
+        }
     }
 
     pub(crate) fn mentions(&self, words: &[&str]) -> bool {
@@ -220,7 +228,8 @@ fn classify(path: &str, likely: Kind, parsed: parse::Parsed, file: FileId) -> Re
         return Ok((Kind::Kubeconfig, Content::Kubeconfig(first)));
     }
     if parsed.documents.iter().any(eksctl::is_cluster_config) {
-        return Ok((Kind::Eksctl, Content::ClusterConfigs(parsed.documents)));
+        let (configs, manifests) = parsed.documents.into_iter().partition(eksctl::is_cluster_config);
+        return Ok((Kind::Eksctl, Content::Eksctl { configs, manifests }));
     }
     if parsed.documents.iter().flat_map(Node::items).any(kubernetes::is_object) {
         return Ok((Kind::Kubernetes, Content::Manifests(parsed.documents)));

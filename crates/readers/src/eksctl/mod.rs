@@ -32,8 +32,8 @@ pub fn is_cluster_config(document: &Node) -> bool {
 
 pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
     for input in inputs {
-        let Content::ClusterConfigs(documents) = &input.content else { continue };
-        for written in documents.iter().filter(|document| is_cluster_config(document)) {
+        let Content::Eksctl { configs, .. } = &input.content else { continue };
+        for written in configs {
             let region = parts.fill(written.at("metadata.region"), &parts.ambient.scope(None));
             let scope = parts.ambient.scope(text(&region).as_ref().and_then(Text::known));
             parts.learn(&scope);

@@ -13,7 +13,7 @@ use eksplain_source::{Node, Value};
 
 pub use patch::Patch;
 
-use crate::input::{Content, Input};
+use crate::input::Input;
 use crate::parts::Parts;
 use crate::placeholders;
 use crate::secrets::Secrets;
@@ -45,8 +45,8 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
     let overlays = kustomize::Overlays::new(inputs);
     overlays.report(inputs, parts);
     let base = parts.meta(Tool::Kubernetes, &Default::default());
-    for input in inputs.iter().filter(|input| !overlays.rewrites(input)) {
-        let Content::Manifests(documents) = &input.content else { continue };
+    for input in inputs.iter().filter(|input| !input.manifests().is_empty() && !overlays.rewrites(input)) {
+        let documents = input.manifests();
         let (has_variables, has_braces) = (input.mentions(&["${"]), input.mentions(&["{{"]));
         for partial in documents.iter().filter(|document| is_partial(document)) {
             let origin = &partial.get("metadata").origin;
@@ -78,7 +78,7 @@ pub fn unread_of_clusters(inputs: &[Input]) -> Option<String> {
         if overlays.rewrites(input) {
             return Some(format!("what `kustomize build` makes of {}", input.path));
         }
-        let Content::Manifests(documents) = &input.content else { return None };
+        let documents = input.manifests();
         let is_misspelt = documents.iter().flat_map(objects_in).any(|body| meant_kind(body).is_some());
         (is_misspelt || documents.iter().any(is_partial)).then(|| format!("a readable {}", input.path))
     })

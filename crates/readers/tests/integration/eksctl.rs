@@ -62,3 +62,10 @@ iamIdentityMappings:
     assert_eq!(read.underlined(&rows.at("0.rolearn").origin), "arn: arn:aws-cn:iam::111122223333:role/admin");
     assert_eq!(text(rows.at("1.rolearn")), "arn:aws-cn:iam::111122223333:role/node");
 }
+
+#[test]
+fn manifests_in_the_same_file_are_read() {
+    let stack = one(&format!("{HEAD}---\napiVersion: v1\nkind: ServiceAccount\nmetadata: {{name: a}}")).stack;
+    let kinds: Vec<_> = stack.objects.iter().map(|object| object.kind()).collect();
+    assert_eq!((stack.clusters.len(), kinds), (1, vec!["ServiceAccount"]));
+}
