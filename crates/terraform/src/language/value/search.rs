@@ -40,19 +40,39 @@ pub fn admits(kind: HoleKind, c: char) -> bool {
     }
 }
 
+/// The pieces, without the punctuation around a quoted hole. That is how JSON and YAML are given an unknown value,
+/// which may turn out to be no string, or no item at all.
+fn sure_pieces(spelling: &str) -> Vec<Piece<'_>> {
+    let mut sure: Vec<_> = pieces(spelling).collect();
+    let is_quoted = |around: &[Piece]| match around {
+        [Piece::Literal(before), Piece::Hole(hole), Piece::Literal(after)] => {
+            hole.kind == HoleKind::Any && before.ends_with('"') && after.starts_with('"')
+        }
+        _ => false,
+    };
+    let quoted: Vec<_> = (0..sure.len().saturating_sub(2)).filter(|&at| is_quoted(&sure[at..at + 3])).collect();
+    for at in quoted {
+        if let [Piece::Literal(before), _, Piece::Literal(after), ..] = &mut sure[at..] {
+            *before = before.trim_end_matches(['"', ',', '-', ' ', '\n']);
+            *after = after.trim_start_matches(['"', ',', ':', ' ', '\n']);
+        }
+    }
+    sure
+}
+
 /// The text before the first hole.
 pub fn known_start(spelling: &str) -> &str {
-    if let Some(Piece::Literal(literal)) = pieces(spelling).next() { literal } else { "" }
+    if let Some(Piece::Literal(literal)) = sure_pieces(spelling).first() { literal } else { "" }
 }
 
 /// The text after the last hole.
 pub fn known_end(spelling: &str) -> &str {
-    if let Some(Piece::Literal(literal)) = pieces(spelling).last() { literal } else { "" }
+    if let Some(Piece::Literal(literal)) = sure_pieces(spelling).last() { literal } else { "" }
 }
 
 /// The fewest characters that the string may have.
 pub fn least_length(spelling: &str) -> usize {
-    let lengths = pieces(spelling).map(|piece| match piece {
+    let lengths = sure_pieces(spelling).into_iter().map(|piece| match piece {
         Piece::Literal(literal) => literal.chars().count(),
         Piece::Hole(hole) if hole.kind == HoleKind::Account => 12,
         Piece::Hole(hole) => usize::from(hole.kind != HoleKind::Any),
@@ -82,7 +102,7 @@ pub fn surely_precedes(left: &str, right: &str) -> bool {
 }
 
 pub fn starts_with(text: &str, prefix: &str) -> Option<bool> {
-    if text.starts_with(prefix) {
+    if text.starts_with(prefix) && (has_holes(prefix) || known_start(text).len() >= prefix.len()) {
         return Some(true);
     }
     let next_hole = gaps(text).first().map(|gap| gap.kind);
@@ -90,7 +110,7 @@ pub fn starts_with(text: &str, prefix: &str) -> Option<bool> {
 }
 
 pub fn ends_with(text: &str, suffix: &str) -> Option<bool> {
-    if text.ends_with(suffix) {
+    if text.ends_with(suffix) && (has_holes(suffix) || known_end(text).len() >= suffix.len()) {
         return Some(true);
     }
     let next_hole = gaps(text).last().map(|gap| gap.kind);
@@ -141,7 +161,11 @@ pub fn first_overlap(text: &str, needle: &str) -> Option<usize> {
 }
 
 pub fn contains(text: &str, needle: &str) -> Option<bool> {
-    if text.contains(needle) { Some(true) } else { first_overlap(text, needle).is_none().then_some(false) }
+    if !text.contains(needle) {
+        return first_overlap(text, needle).is_none().then_some(false);
+    }
+    let holds_it = |piece: &Piece| matches!(piece, Piece::Literal(literal) if literal.contains(needle));
+    (needle.is_empty() || has_holes(needle) || sure_pieces(text).iter().any(holds_it)).then_some(true)
 }
 
 /// For each match, the range of each group in the spelling.

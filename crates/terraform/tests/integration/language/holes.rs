@@ -109,6 +109,23 @@ fn what_a_hole_may_change_is_unknown() {
 }
 
 #[test]
+fn an_encoded_unknown_may_be_of_any_shape() {
+    check(&[
+        (r#"jsonencode(var.list) == "[]""#, "'<~var.list>'"),
+        (r#"jsonencode(var.map) != "{}""#, "'<~var.map>'"),
+        (r#"jsonencode({ a = var.flag }) == jsonencode({ a = true })"#, "'<~var.flag>'"),
+        (r#"jsonencode(concat(var.list, ["a"], var.list)) == jsonencode(["a"])"#, "'<~var.list>'"),
+        (r#"yamlencode({ a = var.list }) == yamlencode({ a = [] })"#, "'<~var.list>'"),
+        (r#"format("x%v", var.list) == "x[]""#, "'<~var.list>'"),
+        ("length(jsonencode(var.list)) > 2", "'<~var.list>'"),
+        (r#"startswith(jsonencode(var.list), "[\"")"#, "'<~var.list>'"),
+        (r#"endswith(jsonencode(var.list), "\"]")"#, "'<~var.list>'"),
+        (r#"strcontains(jsonencode(concat(["a"], var.list)), ",")"#, "'<~var.list>'"),
+        (r#"[jsonencode(var.list) == "", jsonencode({ a = var.text }) == "{}"]"#, "[false,false]"),
+    ]);
+}
+
+#[test]
 fn collections_keep_their_known_parts() {
     check(&[
         (r#"concat(["a"], var.list, ["b"])"#, "['a','<var.list>','b']"),
