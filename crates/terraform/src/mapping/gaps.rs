@@ -1,11 +1,14 @@
 //! Marks what may have more policies, grants or entries than were seen, so that a gap never reads as an absence.
 
+use std::collections::HashMap;
+
 use eksplain_iam::{Hole, HoleKind, Text, text};
 use eksplain_model::{Ambient, Host, Meta, Stack, last_segment};
 use eksplain_source::{Assumption, Node, Undecided};
 
+use super::KEY_KINDS;
 use crate::language::{Evaluator, ModuleCall, is_choice};
-use crate::nodes::each_string;
+use crate::nodes::{each_string, steps, without_key, without_keys};
 use crate::recorded::Recorded;
 
 /// The parts that others can add to, each with the strings that name it.
@@ -27,6 +30,9 @@ pub fn in_source(stack: &mut Stack, evaluator: &Evaluator) {
     for call in evaluator.module_calls().into_iter().filter(|call| !call.is_read()) {
         open_for_module(stack, call);
     }
+    let is_extensible =
+        |kind: &str| matches!(kind, "aws_iam_role" | "aws_eks_cluster" | "aws_sqs_queue") || KEY_KINDS.contains(&kind);
+    open_imported(stack, &evaluator.imported(is_extensible));
     let unparsed = (!evaluator.is_root_read()).then_some("the file of the root module that does not parse");
     if let Some(needs) = unparsed.or(evaluator.is_cut_short().then_some("a configuration within the limits")) {
         extensible(stack).for_each(|(meta, _)| open(meta, needs));
@@ -35,6 +41,20 @@ pub fn in_source(stack: &mut Stack, evaluator: &Evaluator) {
         }
     }
     stack.undecided.extend(evaluator.problems());
+}
+
+/// What is adopted keeps the policies, grants and entries that it had. A key that is unknown or left out fits any.
+fn open_imported(stack: &mut Stack, addresses: &[String]) {
+    let mut by_block = HashMap::<_, Vec<_>>::new();
+    addresses.iter().for_each(|address| by_block.entry(without_keys(address)).or_default().push(steps(address)));
+    let fits = |(imported, own): (&&str, &&str)| imported == own || *imported == without_key(own) || own.contains('<');
+    for (meta, _) in extensible(stack) {
+        let Some(address) = meta.origin.address.clone() else { continue };
+        let (own, mut imports) = (steps(&address), by_block.get(&without_keys(&address)).into_iter().flatten());
+        if imports.any(|imported| imported.iter().zip(&own).all(fits)) {
+            open(meta, &format!("what {address} already had when it was imported"));
+        }
+    }
 }
 
 /// A module can add only to what it holds, and to what it is handed.
@@ -63,6 +83,7 @@ fn open_for_module(stack: &mut Stack, call: ModuleCall) {
 }
 
 pub fn in_recorded(stack: &mut Stack, recorded: &Recorded, ambient: &Ambient) {
+    open_imported(stack, &recorded.imported);
     if let Some(why) = recorded.incomplete {
         let needs = "a complete plan, or the source";
         extensible(stack).for_each(|(meta, _)| open(meta, needs));

@@ -27,6 +27,8 @@ pub struct Recorded {
     pub providers: IndexMap<Arc<str>, ProviderRecord>,
     /// Why a plan lacks some resources.
     pub incomplete: Option<&'static str>,
+    /// The addresses of what a plan imports, but for roles, whose records list all their policies.
+    pub imported: Vec<String>,
     /// Only a plan has one.
     configuration: Option<Configuration>,
     /// Stands in for a provider that the input does not list.

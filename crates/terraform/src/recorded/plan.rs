@@ -46,6 +46,9 @@ pub(super) fn read(recorded: &mut Recorded, json: &Json) -> Result<(), Malformed
             (false, false) if does("read") => Action::Defer,
             (false, false) => Action::Keep,
         };
+        if change["importing"].is_object() && action == Action::Keep && resource["type"] != "aws_iam_role" {
+            recorded.imported.push(address.to_owned());
+        }
         let entry = Entry {
             header: resource,
             address: address.to_owned(),

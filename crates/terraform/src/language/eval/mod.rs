@@ -3,6 +3,7 @@
 mod access;
 mod blocks;
 mod expression;
+mod imports;
 mod iteration;
 mod modules;
 mod operators;

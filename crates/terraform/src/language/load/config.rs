@@ -25,6 +25,7 @@ pub struct Config {
     pub required_providers: IndexMap<Name, Arc<Attribute>>,
     /// A `backend` or `cloud` block.
     pub backend: Option<Arc<Block>>,
+    pub imports: Vec<Arc<Block>>,
     pub problems: Vec<Undecided>,
 }
 
@@ -59,7 +60,7 @@ impl Config {
         }
     }
 
-    fn add_unnamed(&mut self, block: &Block, overrides: bool) {
+    fn add_unnamed(&mut self, block: &Arc<Block>, overrides: bool) {
         match &*block.name {
             "locals" => {
                 for local in &block.body.attributes {
@@ -77,7 +78,8 @@ impl Config {
             "resource" | "data" | "ephemeral" | "variable" | "output" | "module" | "provider" => {
                 self.reject(block.header, format!("a {} block has the wrong number of labels", block.name));
             }
-            "moved" | "import" | "removed" | "check" | "action" | "language" => {}
+            "import" => self.imports.push(block.clone()),
+            "moved" | "removed" | "check" | "action" | "language" => {}
             other => self.reject(block.header, format!("`{other}` is not a block that Terraform knows")),
         }
     }

@@ -14,7 +14,7 @@ pub fn configuration_from_json(root: &Node, file: FileId) -> Parsed {
         let labels = match name {
             "resource" | "data" | "ephemeral" => 2,
             "variable" | "output" | "module" | "provider" => 1,
-            "locals" | "terraform" => 0,
+            "locals" | "terraform" | "import" => 0,
             _ => continue,
         };
         // A variable's default is taken literally.
@@ -97,7 +97,9 @@ impl Reader {
     fn attribute(&mut self, block: &str, name: &str, node: &Node) -> Arc<Attribute> {
         let span = self.span(node);
         let value = match (block, name, node.text()) {
-            ("variable", "type", Some(text)) => self.recover(parse_expression(text, span), span),
+            ("variable", "type", Some(text)) | ("import", "to", Some(text)) => {
+                self.recover(parse_expression(text, span), span)
+            }
             _ => self.expression(node),
         };
         Arc::new(Attribute { name: name.into(), value, span })

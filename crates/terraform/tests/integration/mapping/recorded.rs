@@ -214,3 +214,11 @@ fn what_cannot_be_read_is_refused_by_name() {
     assert!(refusal(json!({"encrypted_data": "x", "encryption_version": "v0"})).unwrap().contains("tofu show -json"));
     assert_eq!(refusal(json!({"version": 4, "name": "package"})), None);
 }
+
+#[test]
+fn a_plan_shows_all_of_an_imported_role_but_not_of_a_cluster() {
+    let adopt = json!({"actions": ["no-op"], "importing": {"id": "a"}, "after": {"name": "a"}});
+    let resources = ["aws_iam_role.a", "aws_eks_cluster.a"].map(|address| (address, adopt.clone(), json!({})));
+    let stack = alone(plan(&resources, json!({})));
+    assert!(stack.roles[0].meta.open.is_none() && stack.clusters[0].meta.open.is_some());
+}

@@ -234,6 +234,26 @@ resource "aws_iam_role_policy_attachment" "a" {{
 }
 
 #[test]
+fn what_an_import_block_adopts_is_open() {
+    let open = |name: &str, import: &str| {
+        let roles = "variable \"v\" {}\nresource \"aws_iam_role\" \"r\" { for_each = { a = 1, b = 2 } }";
+        let files = [("main.tf", "module \"m\" { source = \"./m\" }"), ("m/main.tf", roles), ("roles.tf", roles)];
+        let stack = read(&[&files[..], &[(name, import)]].concat(), &[], &Ambient::default());
+        stack.roles.iter().map(|role| if role.meta.open.is_some() { 'o' } else { '-' }).collect::<String>()
+    };
+    for (body, expected) in [
+        (r#"to = aws_iam_role.r["b"]"#, "-o--"),
+        (r#"to = module.m.aws_iam_role.r["a"]"#, "--o-"),
+        ("for_each = [\"a\"]\nto = aws_iam_role.r[each.value]", "o---"),
+        ("for_each = var.v\nto = aws_iam_role.r[each.key]", "oo--"),
+        ("for_each = []\nto = aws_iam_role.r[each.key]", "----"),
+    ] {
+        assert_eq!(open("import.tf", &format!("import {{\n{body}\n}}")), expected, "{body}");
+    }
+    assert_eq!(open("import.tf.json", r#"{"import": [{"to": "aws_iam_role.r[\"b\"]"}]}"#), "-o--");
+}
+
+#[test]
 fn a_key_that_a_variable_may_choose_is_open() {
     let is_open = |key: &str| {
         let declared = "variable \"key\" { type = string }\nresource \"aws_kms_key\" \"k\" {}";
