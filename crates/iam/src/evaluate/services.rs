@@ -64,7 +64,11 @@ pub(super) fn works_across_accounts(request: &Request) -> bool {
 
 /// A session's ARN hides the path that marks such a role, but `aws:PrincipalArn` shows it.
 pub(super) fn is_service_linked(request: &Request) -> bool {
-    let marked = |arn: &str| arn.contains(":role/aws-service-role/");
+    // Where the path is unknown, the name that AWS gives such roles tells.
+    let is_named_so = |resource: &str| {
+        resource.split_once("AWSServiceRoleFor").is_some_and(|(path, _)| text::open_hole(path).is_some())
+    };
+    let marked = |arn: &str| arn.contains(":role/aws-service-role/") || arn.rsplit(':').next().is_some_and(is_named_so);
     let stated = request.context.get_folded("aws:principalarn");
     request.principal.kind() == PrincipalKind::Role
         && (marked(request.principal.name())

@@ -230,3 +230,15 @@ fn a_denial_names_the_lacking_layers_and_the_nearest_miss() {
     let unlisted = request("ec2:CreateFleet", SUBNET);
     assert_eq!(nearest_miss(&unlisted, &policies, &evaluate(&unlisted, &policies)), None);
 }
+
+#[test]
+fn a_service_linked_role_with_an_unknown_path_is_told_by_its_name() {
+    let all = everything();
+    let policies = Policies { scps: vec![vec![]], ..Policies::of_identity([&all]) };
+    let is_spared = |role: &str| {
+        let principal = Principal::role(crate::spell(&format!("arn:aws:iam::111122223333:role{role}")));
+        evaluate(&Request { principal, ..request("ec2:RunInstances", SUBNET) }, &policies).lacking.is_empty()
+    };
+    assert!(is_spared("<any>AWSServiceRoleForAutoScaling"));
+    assert!(!is_spared("<any>karpenter") && !is_spared("/AWSServiceRoleForAutoScaling"));
+}
