@@ -93,7 +93,7 @@ fn leave_open_to_unread(inputs: &[Input], parts: &mut Parts<'_>) {
         }
         of_clusters = of_clusters.or((input.kind() != Kind::Kubeconfig).then_some(needs));
     }
-    if let Some(needs) = of_clusters.or_else(|| kubernetes::unread_of_clusters(inputs)) {
+    if let Some(needs) = of_clusters.or_else(|| kubernetes::unread_of_clusters(inputs, parts.context.loader)) {
         open_clusters(&mut parts.stack, &needs);
     }
 }

@@ -89,7 +89,7 @@ fn read_wrapped(release: &Release, folder: &str, settings: &Node, parts: &mut Pa
     }
 }
 
-/// In Argo CD's order: files, then `valuesObject` or else `values`, then parameters.
+/// In Argo CD's order: files, then `valuesObject` or else `values`, then parameters, then those whose value is a file's content.
 fn values(release: &Release, settings: &Node, chart_folder: Option<&Path>, parts: &mut Parts<'_>) -> Node {
     let mut values = Node::default();
     for file in settings.get("valueFiles").items() {
@@ -112,6 +112,11 @@ fn values(release: &Release, settings: &Node, chart_folder: Option<&Path>, parts
         let (Some(path), value) = (parameter.get("name").text(), parameter.get("value")) else { continue };
         let typed = value.text().filter(|_| !is_on(parameter.get("forceString")));
         values = helm::set(&values, path, typed.map_or_else(|| value.clone(), |text| helm::typed(text, &value.origin)));
+    }
+    for parameter in settings.get("fileParameters").items() {
+        let (Some(path), Some(file)) = (parameter.get("name").text(), parameter.get("path").text()) else { continue };
+        let needs = format!("the content of {}, given as a parameter", shown(file));
+        values = helm::set(&values, path, unknown(needs, &parameter.origin));
     }
     values
 }

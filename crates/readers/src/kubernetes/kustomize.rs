@@ -1,10 +1,12 @@
 //! Kustomize is not run. Its `namespace` is applied, and the files that it would change in other ways are left unread,
-//! since a base without its patches is not what reaches the cluster.
+//! since a base without its patches is not what reaches the cluster. The same goes for what Flux and Argo CD add to it.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
-use eksplain_source::{Node, join_paths};
+use eksplain_source::{Loader, Node, join_paths};
 
+use super::appliers::{self, Applier};
 use crate::input::{Content, Input};
 use crate::parts::Parts;
 
@@ -22,12 +24,14 @@ const REWRITING: [&str; 11] = [
     "helmCharts",
 ];
 /// A file with none of these has nothing for any rule.
-const OF_INTEREST: [&str; 6] = ["amazonaws.com", "aws-", ".aws", "arn:", "karpenter", "cluster-autoscaler"];
+pub const OF_INTEREST: [&str; 6] = ["amazonaws.com", "aws-", ".aws", "arn:", "karpenter", "cluster-autoscaler"];
 
 #[derive(Default)]
 pub struct Overlays<'a> {
     /// Each kustomization that rewrites, with the files that it takes in.
     rewriting: Vec<(&'a Input, HashSet<String>)>,
+    /// Each object of Flux or Argo CD that rewrites what a rule reads, with the command that shows the result.
+    applying: Vec<(&'a Node, String)>,
     rewritten: HashSet<String>,
     namespaces: HashMap<String, &'a Node>,
 }
@@ -35,7 +39,7 @@ pub struct Overlays<'a> {
 type ByFolder<'a> = HashMap<String, (&'a Input, &'a Node)>;
 
 impl<'a> Overlays<'a> {
-    pub fn new(inputs: &'a [Input]) -> Self {
+    pub fn new(inputs: &'a [Input], loader: &Loader) -> Self {
         let listed = inputs.iter().filter_map(|input| match &input.content {
             Content::Kustomization(body) => Some((join_paths(&input.path, ".."), (input, body))),
             _ => None,
@@ -43,10 +47,10 @@ impl<'a> Overlays<'a> {
         let listed: Vec<_> = listed.collect();
         let by_folder: ByFolder<'a> = listed.iter().cloned().collect();
         let mut overlays = Self::default();
-        let reaches: Vec<_> = listed.iter().map(|(folder, _)| reach(folder, &by_folder)).collect();
+        let reaches: Vec<_> = listed.iter().map(|(folder, _)| reach(vec![folder.clone()], &by_folder)).collect();
         let mut outermost_first: Vec<_> = listed.iter().zip(reaches).collect();
         outermost_first.sort_by_key(|(_, paths)| std::cmp::Reverse(paths.len()));
-        let mut placed = HashSet::new();
+        let mut placed = overlays.add_appliers(inputs, &by_folder, loader);
         for ((folder, (input, body)), paths) in outermost_first {
             let namespace = Some(body.get("namespace")).filter(|node| !node.is_null() && !placed.contains(folder));
             let mut rewrites = REWRITING.iter().any(|key| !body.get(key).items().is_empty())
@@ -64,6 +68,38 @@ impl<'a> Overlays<'a> {
         overlays
     }
 
+    /// They are outermost, so their namespaces win. Gives the paths that they put into one.
+    fn add_appliers(&mut self, inputs: &'a [Input], by_folder: &ByFolder<'_>, loader: &Loader) -> HashSet<String> {
+        let all: Vec<_> = inputs.iter().flat_map(appliers::appliers).collect();
+        let taken_by = |applier: &Applier| {
+            let folder = applier.folder(loader)?;
+            Some((applier.command(&folder), reach(starts(&folder, inputs, by_folder), by_folder)))
+        };
+        let taken: Vec<_> = all.iter().map(|applier| applier.has_settings().then(|| taken_by(applier))?).collect();
+        let with_settings: Vec<_> =
+            all.iter().zip(&taken).filter_map(|(applier, taken)| Some((applier, &taken.as_ref()?.1))).collect();
+        let mut placed = HashSet::new();
+        for (applier, taken) in all.iter().zip(&taken) {
+            let is_redirected = with_settings
+                .iter()
+                .any(|(outer, paths)| paths.contains(applier.input.path()) && outer.redirects(applier));
+            let Some((command, paths)) = taken.clone().or_else(|| is_redirected.then(|| taken_by(applier))?) else {
+                continue;
+            };
+            let mut is_in_doubt = is_redirected;
+            for path in paths.iter().filter(|_| applier.namespace.text().is_some_and(|name| !name.is_empty())) {
+                placed.insert(path.clone());
+                is_in_doubt |= *self.namespaces.entry(path.clone()).or_insert(applier.namespace) != applier.namespace;
+            }
+            let mut files = inputs.iter().filter(|input| paths.contains(input.path()) && !input.manifests().is_empty());
+            if files.any(|input| applier.changes(input) || (is_in_doubt && appliers::matters(input))) {
+                self.applying.push((applier.body, command));
+                self.rewritten.extend(paths);
+            }
+        }
+        placed
+    }
+
     pub fn rewrites(&self, input: &Input) -> bool {
         self.rewritten.contains(&input.path)
     }
@@ -73,6 +109,11 @@ impl<'a> Overlays<'a> {
     }
 
     pub fn report(&self, inputs: &[Input], parts: &mut Parts<'_>) {
+        for (body, command) in &self.applying {
+            let message = format!("the manifests of {} were not read, because it changes them", super::address(body));
+            let needs = format!("its output: {command} | eksplain check - <the other paths>");
+            parts.unreadable(&message, &needs, &body.get("kind").origin);
+        }
         let matters = |input: &Input| input.mentions(&OF_INTEREST);
         let mattering: HashSet<_> =
             inputs.iter().filter(|input| self.rewrites(input) && matters(input)).map(Input::path).collect();
@@ -88,9 +129,21 @@ impl<'a> Overlays<'a> {
     }
 }
 
-/// The files and folders that a kustomization takes in, at any depth, itself included.
-fn reach(folder: &str, by_folder: &ByFolder<'_>) -> HashSet<String> {
-    let (mut reached, mut pending) = (HashSet::new(), vec![folder.to_owned()]);
+/// What is applied of a folder: its kustomization, or without one each file and each outermost kustomization below it.
+fn starts(folder: &str, inputs: &[Input], by_folder: &ByFolder<'_>) -> Vec<String> {
+    let folder = join_paths(folder, "");
+    let start = |input: &Input| {
+        let below = Path::new(input.path()).strip_prefix(&folder).ok().filter(|below| !below.starts_with(".."))?;
+        let mut above = below.ancestors().map(|step| join_paths(&folder, &step.to_string_lossy()));
+        let own = above.next()?;
+        Some(above.filter(|step| by_folder.contains_key(step)).last().unwrap_or(own))
+    };
+    if by_folder.contains_key(&folder) { vec![folder] } else { inputs.iter().filter_map(start).collect() }
+}
+
+/// These files and folders, and those that their kustomizations take in, at any depth.
+fn reach(mut pending: Vec<String>, by_folder: &ByFolder<'_>) -> HashSet<String> {
+    let mut reached = HashSet::new();
     while let Some(path) = pending.pop() {
         if let (true, Some((_, body))) = (reached.insert(path.clone()), by_folder.get(&path)) {
             let lists = ["resources", "bases", "components", "patchesStrategicMerge", "patches"];

@@ -1,5 +1,6 @@
 //! Kubernetes manifests, and the Helm releases that Argo CD's and Flux's objects stand for.
 
+mod appliers;
 mod argo;
 mod aws_auth;
 mod flux;
@@ -9,7 +10,7 @@ mod patch;
 use std::cell::LazyCell;
 
 use eksplain_model::{ClusterRef, Meta, Object, Tool};
-use eksplain_source::{Node, Value};
+use eksplain_source::{Loader, Node, Value};
 
 pub use patch::Patch;
 
@@ -42,7 +43,7 @@ const LONGEST_KIND: usize = 64;
 const FULL_WIDTH_SHIFT: u32 = 0xFEE0;
 
 pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
-    let overlays = kustomize::Overlays::new(inputs);
+    let overlays = kustomize::Overlays::new(inputs, parts.context.loader);
     overlays.report(inputs, parts);
     let base = parts.meta(Tool::Kubernetes, &Default::default());
     for input in inputs.iter().filter(|input| !input.manifests().is_empty() && !overlays.rewrites(input)) {
@@ -62,7 +63,8 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
                 body = placeholders::fill_braces(&body);
             }
             if let Some(namespace) = overlays.namespace(input) {
-                body = with(&body, &["metadata", "namespace"], namespace.clone());
+                let namespace = placeholders::fill_braces(&parts.fill(namespace, &base.scope));
+                body = with(&body, &["metadata", "namespace"], namespace);
             }
             let meta = Meta { origin: body.get("kind").origin.clone().with_address(address(&body)), ..base.clone() };
             parts.object(&meta, &ClusterRef::default(), &body);
@@ -72,8 +74,8 @@ pub fn read(inputs: &[Input], parts: &mut Parts<'_>) {
 }
 
 /// The fact that would show a manifest which [`read`] passes over, and which may be part of a cluster's own settings.
-pub fn unread_of_clusters(inputs: &[Input]) -> Option<String> {
-    let overlays = LazyCell::new(|| kustomize::Overlays::new(inputs));
+pub fn unread_of_clusters(inputs: &[Input], loader: &Loader) -> Option<String> {
+    let overlays = LazyCell::new(|| kustomize::Overlays::new(inputs, loader));
     inputs.iter().filter(|input| input.mentions(&OF_THE_CLUSTER)).find_map(|input| {
         if overlays.rewrites(input) {
             return Some(format!("what `kustomize build` makes of {}", input.path));

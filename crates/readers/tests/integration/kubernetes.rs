@@ -114,6 +114,73 @@ fn what_a_kustomization_patches_is_not_judged_unpatched() {
     assert!(read.stack.undecided[0].needs.contains("kustomize build ."));
 }
 
+/// A Flux Kustomization of the folder `apps`, with these further settings.
+fn flux(settings: &str) -> String {
+    let head = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}";
+    format!("{head}\nspec: {{path: ./apps, {settings}}}")
+}
+
+/// The namespace of the service account in `apps`, if it is read. What is not read must be undecided.
+fn applied(files: &[(&str, &str)]) -> Option<String> {
+    let read = several(&[&[("apps/base/account.yaml", ACCOUNT)], files].concat(), &[("NS", "filled")]);
+    let account = read.stack.objects.iter().find(|object| object.kind() == "ServiceAccount");
+    assert_eq!(account.is_some(), read.undecided().is_empty());
+    account.map(|account| account.namespace().unwrap_or_default().to_owned())
+}
+
+#[test]
+fn flux_and_argo_set_the_namespace_of_the_folder_that_they_apply() {
+    let outer = flux("targetNamespace: '${NS}'");
+    let inner = ("apps/base/kustomization.yaml", "namespace: inner\nresources: [account.yaml]");
+    assert_eq!(applied(&[("clusters/prod/a.yaml", &outer)]).unwrap(), "filled");
+    assert_eq!(applied(&[("a.yaml", &outer), inner]).unwrap(), "filled");
+    assert_eq!(applied(&[("a.yaml", &outer), ("b.yaml", &flux("targetNamespace: b"))]), None);
+    for elsewhere in ["./other", "./"] {
+        assert_eq!(applied(&[("a.yaml", &outer.replace("./apps", elsewhere))]).unwrap(), "");
+    }
+    let argo = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nspec: {source: {path: apps/base, kustomize: {namespace: a}}}";
+    assert_eq!(applied(&[("a.yaml", argo), inner]).unwrap(), "a");
+}
+
+#[test]
+fn what_flux_changes_is_not_judged_unless_no_rule_could_tell() {
+    for (settings, is_read) in [
+        ("patches: [{target: {kind: ServiceAccount}, patch: '[{op: remove, path: /metadata/annotations}]'}]", false),
+        ("patches: [{target: {name: 'karp.*'}, patch: '{$patch: delete}'}]", false),
+        ("patches: [{patch: '{kind: ServiceAccount, metadata: {name: karpenter, annotations: {a: b}}}'}]", false),
+        ("patches: [{patch: '['}]", false),
+        ("namePrefix: a-", false),
+        ("commonMetadata: {annotations: {eks.amazonaws.com/role-arn: a}}", false),
+        ("patches: [{target: {kind: Ingress}, patch: '[{op: remove, path: /spec}]'}]", true),
+        ("patches: [{patch: '{kind: ServiceAccount, metadata: {name: other, annotations: {a: b}}}'}]", true),
+        ("patches: [{target: {}, patch: '[{op: add, path: /spec/replicas, value: 1}]'}]", true),
+        ("patches: [{target: {}, patch: '{spec: {containers: [{name: a, resources: {}}]}}'}]", true),
+        ("images: [{name: podinfo, newTag: b}], commonMetadata: {labels: {a: b}}", true),
+    ] {
+        assert_eq!(applied(&[("a.yaml", &flux(settings))]).is_some(), is_read, "{settings}");
+    }
+}
+
+#[test]
+fn a_patch_of_another_flux_kustomization_reaches_its_folder() {
+    let is_read = |spec: &str| {
+        let outer = flux(&format!("patches: [{{target: {{kind: Kustomization}}, patch: '{{spec: {{{spec}}}}}'}}]"));
+        applied(&[("a.yaml", &outer.replace("./apps", "./inner")), ("inner/a.yaml", &flux(""))]).is_some()
+    };
+    assert!(!is_read("targetNamespace: a") && !is_read(r#"patches: [{patch: "spec: {values: {a: b}}"}]"#));
+    assert!(is_read("interval: 1h") && is_read(r#"patches: [{patch: "spec: {timeout: 1m}"}]"#));
+}
+
+#[test]
+fn a_file_parameter_makes_its_value_unknown() {
+    let helm = "{parameters: [{name: a, value: x}, {name: b, value: x}], fileParameters: [{name: a, path: a.txt}]}";
+    let read = one(&format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nspec: {{source: {{chart: c, helm: {helm}}}}}"
+    ));
+    let values = &read.stack.releases[0].values;
+    assert!(values.get("a").is_unknown() && text(values.get("b")) == "x");
+}
+
 #[test]
 fn an_object_without_a_kind_is_undecided() {
     let read = one(&format!("{ACCOUNT}\n---\napiVersion: v1\nmetadata: {{name: a}}"));
