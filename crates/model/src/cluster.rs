@@ -5,8 +5,8 @@ use eksplain_source::Node;
 
 use crate::{Located, Meta};
 
-/// Extended support of Kubernetes 1.29 ended in March 2026.
-const OLDEST_SUPPORTED_MINOR: u32 = 30;
+/// Extended support of Kubernetes 1.30 ended in July 2026.
+const OLDEST_SUPPORTED_MINOR: u32 = 31;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AuthMode {

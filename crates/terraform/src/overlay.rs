@@ -102,7 +102,7 @@ impl<'a> Overlay<'a> {
 }
 
 /// Whether an `http` data source fetches a file that anyone can read, and so no secret.
-fn is_public_download(resource: Resource) -> bool {
+pub fn is_public_download(resource: Resource) -> bool {
     let url = resource.given("url").unwrap_or_default();
     let is_public =
         ["https://raw.githubusercontent.com/", "https://github.com/"].iter().any(|host| url.starts_with(host));

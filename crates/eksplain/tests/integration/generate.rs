@@ -269,9 +269,9 @@ fn bad_input_names_what_is_known() {
     let project = Project::empty();
     let refused = |args: &str, words: &[&str]| project.run(&format!("policy {args}")).refused(words);
     refused("needs carpenter@1.1", &["`carpenter`", "karpenter, aws-load-balancer-controller"]);
-    refused("needs karpenter@0.50.0", &["0.27 to 0.37, 1.0 to 1.14"]);
+    refused("needs karpenter@0.50.0", &["0.10 to 0.37, 1.0 to 1.14"]);
     refused("needs karpenter", &["karpenter@1.14.1"]);
-    refused("generate karpenter@1.1 --also one", &["`one`", "0.27 to 0.37"]);
+    refused("generate karpenter@1.1 --also one", &["`one`", "0.10 to 0.37"]);
     refused("generate external-dns@latest --queue events", &["no feature `queue`", "zone-tags"]);
     refused("generate karpenter@1.1 --partition aws --region cn-north-1", &["aws-cn"]);
     refused("generate karpenter@1.1 --node-role *", &["wildcard"]);

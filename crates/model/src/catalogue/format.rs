@@ -49,6 +49,7 @@ pub struct Controller {
     #[serde(default)]
     pub node_classes: bool,
     pub borrows: Option<Borrows>,
+    pub published: Option<Published>,
     /// Actions of which a generated policy allows all wherever it allows one.
     #[serde(default)]
     pub together: Vec<String>,
@@ -143,6 +144,23 @@ pub struct Borrows {
     pub credentials: String,
     /// Below that, the dotted path of a map with `name` and `namespace`.
     pub service_account: String,
+}
+
+/// A policy file in the project's repository, which at each tag allows what the controller has called up to then.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Published {
+    /// With `{ref}` for the tag or branch.
+    pub url: String,
+    /// The tags for which that was checked.
+    #[serde(default)]
+    pub versions: Versions,
+    /// Settings whose calls it lists, but under conditions that they may not meet.
+    #[serde(default)]
+    pub unless: Vec<String>,
+    /// The exceptions: actions, each with the versions whose file leaves it out.
+    #[serde(default)]
+    pub lacks: IndexMap<String, Versions>,
 }
 
 /// Something that decides whether a call is made, or what it names.

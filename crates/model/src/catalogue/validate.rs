@@ -32,6 +32,14 @@ fn head(controller: &Controller) -> Result<(), String> {
     let requests: usize = calls.map(|call| call.actions.len() * call.resources.len().max(1)).sum();
     require(requests > 0, || "the file has no `[[call]]` with an action".to_owned())?;
     require(requests <= MOST_REQUESTS, || format!("the calls come to more than {MOST_REQUESTS} requests"))?;
+    if let Some(published) = &controller.published {
+        require(published.url.contains("{ref}"), || "the `url` of `[published]` needs `{ref}`".to_owned())?;
+        published.unless.iter().try_for_each(|name| is_setting(controller, name))?;
+        for action in published.lacks.keys() {
+            let is_called = controller.calls_using(action).any(|call| call.actions.contains(action));
+            require(is_called, || format!("`[published.lacks]` names `{action}`, which no `[[call]]` has"))?;
+        }
+    }
     for (index, setting) in controller.settings.iter().enumerate() {
         let name = &setting.name;
         require(plain(name), || format!("the setting `{name}` may hold only small letters, digits and hyphens"))?;

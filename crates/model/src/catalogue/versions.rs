@@ -199,7 +199,7 @@ impl Controller {
         self.last_patches().find(|release| minor(release) == minor(version))
     }
 
-    /// `0.27 to 0.37, 1.0 to 1.14`.
+    /// `0.10 to 0.37, 1.0 to 1.14`.
     pub fn known_versions(&self) -> String {
         let range = |(from, until): &(Version, Option<Version>)| {
             let last =

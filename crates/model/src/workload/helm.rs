@@ -120,10 +120,13 @@ fn pin(controller: &Controller, layout: &Chart, release: &Release, in_name: Opti
             Text::hole(HoleKind::Any, format!("the version of the chart in {}", release.chart)),
             origin.clone(),
         );
-        return if is_local(release) {
-            Pin::new(controller, None, Basis::Pinned, &unknown)
-        } else {
-            Pin::unpinned(controller, origin)
+        return match controller.installed_by(layout, "*") {
+            _ if is_local(release) => Pin::new(controller, None, Basis::Pinned, &unknown),
+            // A repository that the project has left holds only its older releases.
+            Resolved::Newest(version) if layout.repository.is_some() => {
+                Pin { version, ..Pin::unpinned(controller, origin) }
+            }
+            _ => Pin::unpinned(controller, origin),
         };
     };
     match written.known().map_or(Resolved::Unknown, |constraint| controller.installed_by(layout, constraint)) {

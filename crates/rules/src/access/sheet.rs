@@ -85,6 +85,12 @@ impl Sheet {
         longer
     }
 
+    /// At the place of another policy, and attached whenever that one is.
+    #[must_use]
+    pub fn in_place_of(self, other: &Self) -> Self {
+        Self { origin: other.origin.clone(), document: other.document.clone(), ..self }.unless(other.doubt.as_ref())
+    }
+
     /// Makes every statement depend on a hole.
     #[must_use]
     pub fn unless(mut self, doubt: Option<&Hole>) -> Self {

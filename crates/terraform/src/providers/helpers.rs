@@ -1,11 +1,12 @@
 //! The providers that stacks use to pass values along, and provider functions.
 
 use eksplain_iam::{Arn, HoleKind, Text};
-use eksplain_model::helm;
+use eksplain_model::{catalogue, helm};
 use eksplain_source::{Map, Node, Value, parse};
 
 use crate::nodes::{rest, single, unknown};
 use crate::other_roots;
+use crate::overlay::is_public_download;
 use crate::resource::Resource;
 
 pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
@@ -23,6 +24,7 @@ pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
         ("random_id", "id" | "b64_url") => generated("id"),
         ("random_pet", "id") => prefixed("-", "name"),
         ("template_file", "rendered") => Some(render(resource, &resource.arg("template"))?),
+        ("http", "response_body" | "body") => json_download(resource, name),
         ("local_file", "content") if !resource.is_managed() => call(resource, "file", &[resource.arg("filename")]),
         ("kubectl_file_documents", "documents" | "manifests") => {
             Some(listed(resource, resource.documents(&resource.arg("content")), name))
@@ -47,6 +49,13 @@ pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
 
 fn call(resource: Resource, function: &str, arguments: &[Node]) -> Option<Node> {
     resource.instance()?.call(function, arguments)
+}
+
+/// The address goes into the hole's name, since the catalogue knows what some published policies allow.
+fn json_download(resource: Resource, name: &str) -> Option<Node> {
+    let url = resource.given("url").filter(|url| url.ends_with(".json") && is_public_download(resource))?;
+    let value = format!("the value of {}.{name}", resource.address());
+    Some(unknown(catalogue::download(&value, &url), &resource.origin()))
 }
 
 /// Cloud Posse's provider merges as Helm does, unless it is told to join lists.

@@ -3,6 +3,7 @@
 mod blame;
 mod findings;
 mod inferred;
+mod published;
 mod summary;
 mod unseen;
 mod witness;
@@ -123,10 +124,12 @@ pub fn needs_to_judge(needs: Vec<Need>, scope: &Scope) -> impl Iterator<Item = N
 }
 
 fn own_access<'a>(context: &'a Context<'a>, workload: &Workload, scope: &Scope) -> Option<Access<'a>> {
-    match workload.binding {
-        Binding::PoliciesInView => Some(Access::of_policies_in_view(context, scope)),
-        _ => Access::of_workload(context, workload),
-    }
+    let mut access = match workload.binding {
+        Binding::PoliciesInView => Access::of_policies_in_view(context, scope),
+        _ => Access::of_workload(context, workload)?,
+    };
+    published::fill_in(&mut access, workload.installed.as_ref()?);
+    Some(access)
 }
 
 impl Review {
