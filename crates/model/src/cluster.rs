@@ -3,10 +3,11 @@
 use eksplain_iam::Text;
 use eksplain_source::Node;
 
+use crate::catalogue::{Version, parse_version};
 use crate::{Located, Meta};
 
 /// Extended support of Kubernetes 1.30 ended in July 2026.
-const OLDEST_SUPPORTED_MINOR: u32 = 31;
+const OLDEST_SUPPORTED: Version = Version::new(1, 31, 0);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AuthMode {
@@ -102,10 +103,20 @@ impl AuthMode {
 }
 
 impl Cluster {
+    pub fn kubernetes(&self) -> Option<Version> {
+        parse_version(self.version.as_ref()?)
+    }
+
     /// Whether EKS had stopped releasing add-ons for its Kubernetes by the time of the catalogue's newest versions.
     pub fn is_past_support(&self) -> bool {
-        let minor = self.version.as_ref().and_then(|version| version.known()?.strip_prefix("1.")?.parse::<u32>().ok());
-        minor.is_some_and(|minor| minor < OLDEST_SUPPORTED_MINOR)
+        self.kubernetes().is_some_and(|version| version < OLDEST_SUPPORTED)
+    }
+}
+
+impl PodIdentity {
+    /// `namespace/name` of its service account.
+    pub fn pods(&self) -> String {
+        format!("{}/{}", self.namespace.value, self.service_account.value)
     }
 }
 

@@ -13,6 +13,7 @@ mod kubernetes;
 mod lookup;
 mod merge;
 mod meta;
+mod own_account;
 mod remedy;
 mod sign_in;
 mod stack;
@@ -32,7 +33,7 @@ pub use identity::{
 };
 pub use keys::{DefaultEbsKey, EBS_GRANT_OPERATIONS, Grant, Key, KeyAlias, KeyPolicy};
 pub use kubernetes::{Object, Release};
-pub use lookup::{last_segment, same_thing};
+pub use lookup::{is_placeholder, last_segment, same_thing};
 pub use meta::{Located, Meta, Scope, Tool};
 pub use remedy::{Change, Fault, Remedy};
 pub use sign_in::{Client, ClientKind, Credentials, Deployer, Exec, Host, Source, Token, TokenKind};

@@ -9,6 +9,11 @@ pub fn last_segment(reference: &str) -> &str {
     reference.rsplit(['/', ':']).next().unwrap_or(reference)
 }
 
+/// No name in AWS has these marks, so `<ROLE>`, `$ROLE` and `#{ROLE}#` are left for a later step to replace.
+pub fn is_placeholder(name: &str) -> bool {
+    name.contains(['<', '$', '{', '%']) && !text::has_holes(name)
+}
+
 /// Whether two ARNs name one thing. Inputs differ in how much they know of where the stack is applied, so a known
 /// partition, region or account matches an unknown one, as long as all else is the same.
 pub fn same_thing(left: &str, right: &str) -> bool {
@@ -52,8 +57,7 @@ impl Stack {
 
     /// By ARN, or by name, preferring the given account where several have a role of that name.
     pub fn role_in(&self, reference: &str, account: &str) -> Option<&Role> {
-        let fitting = self.roles.iter().filter(|role| role.is(reference));
-        fitting.min_by_key(|role| (*role.meta.scope.account != *account, role.meta.open.is_some()))
+        Role::best_in(&self.roles, reference, account)
     }
 
     /// As a user names it: by ARN, name, or the address of the role or of a module with only one.
@@ -157,6 +161,12 @@ impl Stack {
 }
 
 impl Role {
+    /// Of the roles that a reference names, one of this account first, and then one that is wholly in view.
+    pub fn best_in<'a>(roles: impl IntoIterator<Item = &'a Self>, reference: &str, account: &str) -> Option<&'a Self> {
+        let fitting = roles.into_iter().filter(|role| role.is(reference));
+        fitting.min_by_key(|role| (*role.meta.scope.account != *account, role.meta.open.is_some()))
+    }
+
     /// Whether a name or an ARN is this role's.
     pub fn is(&self, reference: &str) -> bool {
         *self.name == *reference || same_thing(&self.arn, reference)

@@ -20,7 +20,7 @@ pub enum Tool {
     Given,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Scope {
     pub partition: Text,
     pub account: Text,

@@ -126,6 +126,21 @@ impl Source {
     }
 }
 
+impl Exec {
+    /// The last value of a flag, written as one argument or as two.
+    pub fn flag(&self, names: &[&str]) -> Option<Located> {
+        self.args.iter().enumerate().rev().find_map(|(index, arg)| match arg.split_once('=') {
+            Some((name, value)) if names.contains(&name) => Some(Located::new(value, arg.origin.clone())),
+            _ => self.args.get(index + 1).filter(|_| names.contains(&arg.as_str())).cloned(),
+        })
+    }
+
+    /// The cluster that it signs for.
+    pub fn cluster(&self) -> Option<Located> {
+        self.flag(&["--cluster-name", "--cluster-id", "-i"])
+    }
+}
+
 impl Credentials {
     /// The account that these credentials act in, where `ambient` is that of the stack's main deployer.
     pub fn account(&self, ambient: Option<&Text>) -> Text {

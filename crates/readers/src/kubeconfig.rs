@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use eksplain_iam::Text;
 use eksplain_model::{Client, ClientKind, ClusterRef, Exec, Host, Located, Meta, Token, TokenKind, Tool};
 use eksplain_source::Node;
 
@@ -99,7 +98,7 @@ fn configure(client: &mut Client, entries: &Entries<'_>, context: &Node, parts: 
         client.unseen = Some(format!("the user in the kubeconfig of {}", client.name));
     }
     if client.cluster.name.is_none() {
-        client.cluster.name = client.exec.as_ref().and_then(signed_cluster);
+        client.cluster.name = client.exec.as_ref().and_then(Exec::cluster).map(|name| name.value);
     }
 }
 
@@ -127,13 +126,6 @@ fn exec(meta: &Meta, exec: &Node, parts: &mut Parts<'_>) -> Exec {
         env: exec.get("env").items().iter().filter_map(variable).collect(),
         provided: None,
     }
-}
-
-fn signed_cluster(exec: &Exec) -> Option<Text> {
-    let names_it = |flag: &str| matches!(flag, "--cluster-name" | "--cluster-id" | "-i");
-    let joined = exec.args.iter().find_map(|arg| arg.split_once('=').filter(|(flag, _)| names_it(flag)));
-    let apart = || exec.args.windows(2).find(|pair| names_it(&pair[0])).map(|pair| pair[1].value.clone());
-    joined.map(|(_, name)| name.into()).or_else(apart)
 }
 
 fn leads_to_eks(client: &Client) -> bool {

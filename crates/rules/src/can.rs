@@ -89,10 +89,10 @@ pub fn can(context: &Context<'_>, question: &Question<'_>) -> Result<Reply, Unkn
 
 fn caller<'a>(context: &'a Context<'a>, name: &str) -> Result<Access<'a>, Unknown> {
     let stack = context.stack;
-    let accounts = context.workloads.iter().filter_map(|workload| {
-        let account = workload.service_account.as_ref()?;
-        Some((format!("{}/{}", account.namespace.value, account.name.value), workload))
-    });
+    let accounts = context
+        .workloads
+        .iter()
+        .filter_map(|workload| Some((workload.service_account.as_ref()?.to_string(), workload)));
     if let Some((_, workload)) = accounts.clone().find(|(account, _)| account == name) {
         return Access::of_workload(context, workload).ok_or(Unknown::Unbound);
     }

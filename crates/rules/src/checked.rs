@@ -28,6 +28,7 @@ pub fn needs(hole: &Hole) -> String {
         HoleKind::Region | HoleKind::Partition if matches!(&*name, "region" | "partition") => {
             "the stack's region: pass --region".to_owned()
         }
+        _ if name == "the partition's DNS suffix" => "the stack's region: pass --region".to_owned(),
         _ if name.contains("var.") => format!("{name}: pass --var or --var-file"),
         _ if name.starts_with("the value of ")
             && (name.contains(".terraform_remote_state.") || name.contains(".tfe_outputs.")) =>
@@ -83,9 +84,8 @@ impl Checked {
         if let Some(link) = workload.installed.as_ref().and_then(|_| links.next()) {
             link.verdict = link.verdict.max(verdict);
         } else if let Some(account) = &workload.service_account {
-            let name = format!("{}/{}", account.namespace.value, account.name.value);
             let links = vec![
-                Link { kind: "service account", name, verdict: Verdict::Holds },
+                Link { kind: "service account", name: account.to_string(), verdict: Verdict::Holds },
                 Link { kind: "role", name: last_segment(role).to_owned(), verdict },
             ];
             self.chains.push(Chain { subject: workload.title.clone(), links, calls: vec![] });

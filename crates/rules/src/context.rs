@@ -7,12 +7,18 @@ use eksplain_model::workload::{self, Workload};
 use eksplain_model::{Attachment, Given, Role, Stack, last_segment};
 
 use crate::analysis::calls::Review;
+use crate::analysis::meant_role;
+use crate::analysis::web_identity::Outcome;
 
 pub struct Context<'a> {
     pub stack: &'a Stack,
     pub given: &'a Given,
     pub workloads: Vec<Workload>,
+    /// What the workloads' bindings rest on.
+    pub(crate) assumptions: Vec<String>,
     pub(crate) reviews: OnceCell<Vec<Review>>,
+    /// Of each workload's token exchange, if it makes one.
+    pub(crate) exchanged: OnceCell<Vec<Option<Outcome>>>,
     roles_by_name: HashMap<&'a str, Vec<&'a Role>>,
     /// The indices of attachments by the name of their role, or under `None` if it may be any role.
     attachments_by_role: HashMap<Option<&'a str>, Vec<usize>>,
@@ -26,9 +32,11 @@ impl<'a> Context<'a> {
                 roles_by_name.entry(name).or_default().push(role);
             }
         }
-        let (workloads, attachments_by_role) = (workload::workloads(stack, given), HashMap::new());
+        let mut workloads = workload::workloads(stack, given);
+        let assumptions = workloads.iter_mut().filter_map(|workload| meant_role::fill_in(stack, workload)).collect();
+        let (reviews, exchanged, attachments_by_role) = Default::default();
         let mut context =
-            Self { stack, given, workloads, reviews: OnceCell::new(), roles_by_name, attachments_by_role };
+            Self { stack, given, workloads, assumptions, reviews, exchanged, roles_by_name, attachments_by_role };
         for (at, attachment) in stack.attachments.iter().enumerate() {
             let name = context.role(&attachment.role).map(|_| last_segment(&attachment.role));
             context.attachments_by_role.entry(name).or_default().push(at);
@@ -43,9 +51,18 @@ impl<'a> Context<'a> {
         near.into_iter().filter_map(|&at| self.stack.attachments.get(at)).collect()
     }
 
+    /// The roles whose name ends a reference, whatever their account and path.
+    pub fn namesakes(&self, reference: &str) -> impl Iterator<Item = &'a Role> {
+        self.roles_by_name.get(last_segment(reference)).into_iter().flatten().copied()
+    }
+
     /// `Stack::role` through an index, for what is asked once for each of thousands of workloads.
     pub fn role(&self, reference: &str) -> Option<&'a Role> {
-        let named = self.roles_by_name.get(last_segment(reference))?.iter().copied();
-        named.filter(|role| role.is(reference)).min_by_key(|role| role.meta.open.is_some())
+        self.namesakes(reference).filter(|role| role.is(reference)).min_by_key(|role| role.meta.open.is_some())
+    }
+
+    /// `Stack::role_in`, likewise.
+    pub fn role_in(&self, reference: &str, account: &str) -> Option<&'a Role> {
+        Role::best_in(self.namesakes(reference), reference, account)
     }
 }

@@ -23,6 +23,7 @@ pub fn check(stack: &Stack, given: &Given) -> Checked {
     let context = Context::new(stack, given);
     let mut checked =
         Checked { undecided: stack.undecided.clone(), assumptions: stack.assumptions.clone(), ..Checked::default() };
+    context.assumptions.iter().for_each(|assumption| checked.assume(assumption));
     for rule in RULES {
         (rule.check)(&context, &mut checked);
     }

@@ -218,6 +218,7 @@ impl Inputs {
         if let Some(unread) = gathered.undecided.iter().find(|item| item.unread) {
             eksplain_readers::open_clusters(&mut stack, &format!("a run without this fault: {}", unread.message));
         }
+        stack.fill_own_account();
         eksplain_readers::snapshots(&gathered.others, &context).for_each(|live| stack.fill_gaps(live, &loaded.given));
         stack
     }

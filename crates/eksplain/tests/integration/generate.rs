@@ -55,7 +55,7 @@ fn assert_all_allowed(project: &Project, args: &str) {
 #[test]
 fn the_policy_of_each_karpenter_minor_passes_in_each_partition() {
     let karpenter = Catalogue::default().named("karpenter").unwrap();
-    assert_eq!(karpenter.last_patches().count(), 26);
+    assert_eq!(karpenter.last_patches().count(), 36);
     std::thread::scope(|threads| {
         for region in data::partitions().iter().map(|partition| partition.regions[0]) {
             let karpenter = &karpenter;

@@ -31,6 +31,9 @@ pub struct Controller {
     /// The last patch of older minor versions, where patches differ in what they call.
     #[serde(default)]
     pub releases: Vec<Release>,
+    /// Up to each version of Kubernetes, oldest first, the newest that EKS can have offered as an add-on.
+    #[serde(default)]
+    pub last_addons: Vec<(Release, Release)>,
     /// Where an add-on puts it, and where guides put a chart.
     #[serde(default = "default_namespace")]
     pub namespace: String,

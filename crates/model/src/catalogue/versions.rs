@@ -176,6 +176,11 @@ impl Controller {
         &self.newest.0
     }
 
+    /// The newest add-on for a version of Kubernetes that EKS no longer supports, where that is known.
+    pub fn last_addon(&self, kubernetes: &Version) -> Option<&Version> {
+        self.last_addons.iter().find(|(until, _)| minor(kubernetes) <= minor(&until.0)).map(|(_, last)| &last.0)
+    }
+
     pub fn oldest(&self) -> Version {
         self.versions.starts().min().unwrap_or(self.newest()).clone()
     }

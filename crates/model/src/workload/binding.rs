@@ -18,7 +18,8 @@ pub const CREDENTIAL_VARIABLES: [&str; 4] =
 pub(super) fn annotated(namespace: Located, name: Located, annotations: &Node) -> ServiceAccount {
     let audience = Some(annotations.get("eks.amazonaws.com/audience")).filter(|node| !node.is_unknown());
     let irsa_role = Located::of(annotations.get(ROLE_ANNOTATION));
-    ServiceAccount { namespace, name, irsa_role, audience: audience.and_then(Located::of), created: true }
+    let is_annotated = annotations.entries().any(|(key, _)| key == ROLE_ANNOTATION);
+    ServiceAccount { namespace, name, irsa_role, is_annotated, audience: audience.and_then(Located::of), created: true }
 }
 
 /// Without one in the manifest, whoever applies it chooses, as Kustomize and `helm template` users do.
@@ -89,10 +90,11 @@ pub(super) fn bind(stack: &Stack, found: &mut Vec<Found>) {
             if let Some(own) = &mut found.service_account {
                 own.irsa_role = account.irsa_role.clone().or(own.irsa_role.take());
                 own.audience = account.audience.clone().or(own.audience.take());
+                own.is_annotated |= account.is_annotated;
                 own.created = true;
             }
         });
-        if !used && object.body.at("metadata.annotations").entries().any(|(key, _)| key == ROLE_ANNOTATION) {
+        if !used && account.is_annotated {
             accounts.add(bare(&object.meta, &object.cluster, account));
         }
     }

@@ -78,14 +78,14 @@ impl Found {
         let installed = self.install.take().map(|install| install.settle(&mut self, stack, classes));
         let title = match (&installed, &self.service_account, &self.binding) {
             (Some(installed), Some(account), _) if is_borrower => {
-                format!("{} as {}/{}", installed.controller.title, account.namespace.value, account.name.value)
+                format!("{} as {account}", installed.controller.title)
             }
             (Some(installed), ..) if installed.version_is_known() => {
                 format!("{} {}", installed.controller.title, installed.version)
             }
             (Some(installed), ..) => installed.controller.title.clone(),
             (None, Some(account), Binding::Irsa(_) | Binding::PodIdentity(_)) => {
-                format!("service account {}/{}", account.namespace.value, account.name.value)
+                format!("service account {account}")
             }
             (None, ..) => return None,
         };
@@ -100,8 +100,14 @@ impl Install {
     }
 
     fn settle(self, found: &mut Found, stack: &Stack, classes: &[NodeClass]) -> Installed {
-        let Self { controller, pin, via, written, host_network, lent, is_borrower } = self;
+        let Self { controller, mut pin, via, written, host_network, lent, is_borrower } = self;
         let cluster = stack.cluster(&found.cluster);
+        let is_unpinned_addon = via == Via::Addon && pin.basis == Basis::Unpinned;
+        if let Some(last) =
+            cluster.filter(|_| is_unpinned_addon).and_then(|it| controller.last_addon(&it.kubernetes()?))
+        {
+            pin.version = last.clone();
+        }
         let named = || found.cluster.name.as_ref().map(|name| last_segment(name).into());
         let name = cluster.map(|cluster| cluster.name.clone()).or_else(named);
         let name = name.unwrap_or_else(unnamed_cluster);
@@ -131,7 +137,6 @@ impl Install {
             own.extend(classes.iter().filter(|class| stack.same_cluster(&class.cluster, &found.cluster)).cloned());
             class_facts::settle(&mut own, found, via, &pin.version, stack, &mut facts);
         }
-        let is_unpinned_addon = via == Via::Addon && pin.basis == Basis::Unpinned;
         let may_be_older = cluster.filter(|cluster| is_unpinned_addon && cluster.is_past_support()).map(|_| {
             let fact = "the add-on's version, as EKS has no recent one for this Kubernetes";
             Hole::new(HoleKind::Any, format!("{fact}: pass --controller {}@VERSION", controller.name))

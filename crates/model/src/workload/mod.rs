@@ -10,6 +10,7 @@ mod node_class;
 mod pods;
 mod settings;
 
+use std::fmt;
 use std::sync::Arc;
 
 use eksplain_iam::{Hole, Text};
@@ -50,6 +51,8 @@ pub struct ServiceAccount {
     pub name: Located,
     /// The annotation `eks.amazonaws.com/role-arn`, or an add-on's role. A hole when annotations are out of view.
     pub irsa_role: Option<Located>,
+    /// Whether that annotation is seen to be there, be its value known or not.
+    pub is_annotated: bool,
     /// The annotation `eks.amazonaws.com/audience`.
     pub audience: Option<Located>,
     /// Whether the stack creates it, so that an annotation that is not seen is not there.
@@ -117,6 +120,13 @@ pub enum Via {
     Manifest,
     /// Only `--controller` names it.
     Flag,
+}
+
+/// `namespace/name`.
+impl fmt::Display for ServiceAccount {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.namespace.value, self.name.value)
+    }
 }
 
 impl Installed {

@@ -4,7 +4,7 @@ use eksplain_iam::{Hole, HoleKind, Text, Truth, text};
 use eksplain_source::{Node, Origin};
 
 use super::settings::tags_of;
-use crate::{ClusterRef, Located, Meta, Object, Stack, Tool, Volume};
+use crate::{ClusterRef, Located, Meta, Object, Stack, Tool, Volume, is_placeholder};
 
 /// An EC2NodeClass or an AWSNodeTemplate.
 #[derive(Clone, Debug, Default)]
@@ -119,10 +119,9 @@ fn ami_terms(spec: &Node) -> Vec<AmiTerm> {
     spec.get("amiSelectorTerms").items().iter().chain(spec.get("amiSelector").items()).map(term).collect()
 }
 
-/// No name in IAM has these marks, so `<ROLE>`, `$ROLE` and `#{ROLE}#` are left for a later step to replace.
 fn iam_name(node: &Node) -> Option<Located> {
     let name = Located::of(node)?;
-    if !name.known().is_some_and(|name| name.contains(['<', '$', '{', '%'])) {
+    if !is_placeholder(&name) {
         return Some(name);
     }
     Some(Located::new(Text::hole(HoleKind::Name, format!("the name that replaces {}", name.value)), name.origin))

@@ -77,13 +77,14 @@ fn unknown(name: String, origin: &Origin) -> Node {
 impl Written {
     /// From a container's list, or from a map of names to values.
     pub fn add_env(&mut self, env: &Node) {
-        if env.is_map() {
+        if let Value::Map(map) = &env.value {
             self.env.extend(env.entries().map(|(name, value)| (name.to_owned(), value.clone())));
+            self.more_env = self.more_env.take().or_else(|| map.rest.clone());
             return;
         }
         for variable in env.items() {
             let Some(name) = variable.get("name").text().filter(|_| !variable.is_unknown()) else {
-                self.more_env = Some(variable.clone()).filter(Node::is_unknown);
+                self.more_env = self.more_env.take().or_else(|| Some(variable.clone()).filter(Node::is_unknown));
                 continue;
             };
             let value = match variable.get("valueFrom") {
@@ -102,7 +103,8 @@ impl Written {
 
     /// From a list of `--name=value` and `--name value`, or from a map of names to values.
     pub fn add_args(&mut self, args: &Node) {
-        if args.is_map() {
+        if let Value::Map(map) = &args.value {
+            self.more_args = self.more_args.take().or_else(|| map.rest.clone());
             self.args
                 .extend(args.entries().map(|(name, value)| (name.trim_start_matches('-').to_owned(), value.clone())));
             return;

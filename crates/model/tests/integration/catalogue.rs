@@ -1,7 +1,7 @@
 //! The built-in files, versions, and the faults of a user's file.
 
-use eksplain_iam::data;
-use eksplain_model::catalogue::{Catalogue, Controller, Resolved, Version};
+use eksplain_iam::{Hole, HoleKind, data};
+use eksplain_model::catalogue::{Catalogue, Controller, Fact, Facts, Resolved, Version, download};
 
 fn version(text: &str) -> Version {
     text.parse().unwrap()
@@ -57,6 +57,32 @@ fn an_action_is_traced_to_the_release_that_brought_it() {
     assert_eq!(introduced.version, version("0.32.0"));
     assert!(introduced.with.contains(&"iam:TagInstanceProfile".to_owned()));
     assert_eq!(karpenter.introduction("ec2:CreateFleet"), None);
+}
+
+#[test]
+fn a_published_policy_is_known_only_where_it_was_checked() {
+    let driver = Catalogue::default().named("ebs-csi").unwrap();
+    let mut facts = Facts::default();
+    let allows_locks = |git_ref: &str, facts: &Facts| {
+        let url = driver.published.as_ref().unwrap().url.replace("{ref}", git_ref);
+        let policy = driver.published_as(&Hole::new(HoleKind::Any, download("the body", &url)), facts)?;
+        Some(policy.actions.contains("ec2:LockSnapshot"))
+    };
+    let cases = [
+        ("v1.50.0", Some(false)),
+        ("refs/tags/v1.56.0", Some(false)),
+        ("v1.59.0", Some(true)),
+        ("refs/heads/master", Some(true)),
+        ("v1.35.0", None),
+        ("v1.59.0-rc1", None),
+        ("release-1.59", None),
+        ("8ac21f0", None),
+    ];
+    for (git_ref, expected) in cases {
+        assert_eq!(allows_locks(git_ref, &facts), expected, "{git_ref}");
+    }
+    facts.settings.insert("retagging".to_owned(), Fact::on());
+    assert_eq!(allows_locks("master", &facts), None);
 }
 
 #[test]

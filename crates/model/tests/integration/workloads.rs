@@ -3,8 +3,10 @@
 use eksplain_iam::{HoleKind, Text};
 use eksplain_model::catalogue::Need;
 use eksplain_model::workload::{Basis, Binding, Spelling, Workload, chart_name, workloads};
-use eksplain_model::{Addon, ClusterRef, ControllerFlag, Given, Located, Meta, Object, PodIdentity, Release, Stack};
-use eksplain_source::{Node, Origin};
+use eksplain_model::{
+    Addon, ClusterRef, ControllerFlag, Given, Located, Meta, Object, PodIdentity, Release, Stack, helm,
+};
+use eksplain_source::{Node, Origin, Value};
 use serde_json::{Value as Json, json};
 
 const ROLE: &str = "arn:aws:iam::111122223333:role/controller";
@@ -234,5 +236,39 @@ fn the_version_comes_from_the_flag_the_image_the_chart_or_the_newest() {
     );
 
     let unknown = karpenter(&Text::hole(HoleKind::Any, "the value of var.version"), &json!({}), &[]);
-    assert!(unknown.needs().is_empty() && karpenter("0.16.3", &json!({}), &[]).needs().is_empty());
+    assert!(unknown.needs().is_empty() && karpenter("0.9.1", &json!({}), &[]).needs().is_empty());
+}
+
+#[test]
+fn the_oldest_karpenter_reads_its_own_keys_and_calls_less() {
+    let values = json!({ "clusterName": "blue", "settings": { "aws": { "interruptionQueueName": "events" } } });
+    let (old, later) = (karpenter("0.12.1", &values, &[]), karpenter("0.19.0", &values, &[]));
+    for action in ["pricing:GetProducts", "sqs:ReceiveMessage"] {
+        assert_eq!([calls(&old, action).len(), calls(&later, action).len()], [0, 1], "{action}");
+    }
+    let is_tagged = |need: &Need| need.request_tags.iter().any(|tag| *tag.key == *"kubernetes.io/cluster/blue");
+    let tagged = calls(&old, "ec2:CreateTags").into_iter().filter(is_tagged);
+    let kinds: Vec<_> = tagged.map(|need| need.resource.rsplit(':').next().unwrap().to_owned()).collect();
+    assert_eq!(kinds, ["instance/*", "volume/*"]);
+    let ignored = |workload: Workload| workload.installed.unwrap().ignored[0].written.to_string();
+    assert_eq!([ignored(old), ignored(later)], ["settings.aws.interruptionQueueName", "clusterName"]);
+}
+
+#[test]
+fn an_unpinned_chart_is_the_newest_of_its_own_repository() {
+    for (repository, title) in
+        [("https://charts.karpenter.sh/", "Karpenter 0.16.3"), ("oci://public.ecr.aws/karpenter", "Karpenter 1.14.1")]
+    {
+        let unpinned = Release { version: None, ..release("karpenter", "karpenter", "", &json!({})) };
+        assert_eq!(only(&stack(vec![Release { repository: Some(repository.into()), ..unpinned }], &[])).title, title);
+    }
+}
+
+#[test]
+fn values_that_are_out_of_view_may_add_to_an_environment() {
+    let mut cni = release("cni", "aws-vpc-cni", "1.19.0", &json!({ "env": { "WARM_IP_TARGET": "2" } }));
+    assert!(calls(&only(&stack(vec![cni.clone()], &[])), "ec2:AssignIpv6Addresses").is_empty());
+    let unseen = Text::hole(HoleKind::Any, "the value of var.values");
+    cni.values = helm::merge(&cni.values, &Node::new(Value::Unknown(unseen.clone().into()), Origin::default()));
+    assert_eq!(calls(&only(&stack(vec![cni], &[])), "ec2:AssignIpv6Addresses")[0].uncertain, unseen.first_hole());
 }

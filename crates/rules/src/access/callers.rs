@@ -34,7 +34,7 @@ impl<'a> Access<'a> {
     /// A role by ARN, or by its name in `scope`. It need not be in view.
     pub fn of_role(context: &'a Context<'a>, reference: &str, scope: &Scope) -> Self {
         let stack = context.stack;
-        let role = stack.role_in(reference, &scope.account);
+        let role = context.role_in(reference, &scope.account);
         let arn = role.map_or_else(|| role_arn(reference, scope), |role| role.arn.clone());
         let name = role.map_or(last_segment(reference), |role| &role.name);
         let mut access = Self { role, ..Self::bare(context, Principal::role(arn.clone()).in_unnamed_session()) };

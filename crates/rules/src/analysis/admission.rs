@@ -1,12 +1,15 @@
 //! Whom a cluster admits.
 
 use eksplain_iam::{Hole, Truth, text};
-use eksplain_model::{AccessEntry, AuthMode, Cluster, Credentials, Deployer, Stack, Tool};
+use eksplain_model::{AccessEntry, AuthMode, Cluster, Credentials, Deployer, Stack, Tool, is_placeholder};
 
 use super::aws_auth;
 use super::identity::{is_made_by, same_identity};
 use crate::checked::needs;
 use crate::wording::list;
+
+/// What would show whom a cluster admits that is not in view.
+pub const UNSEEN: &str = "the cluster's access entries and aws-auth: add its code or a snapshot to the paths";
 
 pub enum Admission<'a> {
     /// Completes "admitted ...".
@@ -100,7 +103,8 @@ struct Doubt<'a> {
 impl Doubt<'_> {
     fn is(&mut self, principal: &str, same: Truth, exists_if: Option<&Hole>) -> bool {
         let unnamed = |arn: &str| text::holes(arn).any(|hole| Credentials::is_identity(&hole));
-        let is_deployer = |arn: &str| self.stack.deployers.iter().any(|deployer| *deployer.identity == *arn);
+        let is_deployer =
+            |arn: &str| !is_placeholder(arn) && self.stack.deployers.iter().any(|deployer| *deployer.identity == *arn);
         match (same, exists_if) {
             (Truth::Yes, None) => return true,
             (Truth::No, _) => {}

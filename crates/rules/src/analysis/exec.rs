@@ -35,29 +35,16 @@ impl<'a> Invocation<'a> {
         Some(Self { program, exec })
     }
 
-    /// The last value of a flag, written as one argument or as two.
-    pub fn flag(&self, names: &[&str]) -> Option<Located> {
-        let args = &self.exec.args;
-        args.iter().enumerate().rev().find_map(|(index, arg)| match arg.split_once('=') {
-            Some((name, value)) if names.contains(&name) => Some(Located::new(value, arg.origin.clone())),
-            _ => args.get(index + 1).filter(|_| names.contains(&arg.as_str())).cloned(),
-        })
-    }
-
     pub fn variable(&self, name: &str) -> Option<&'a Located> {
         self.exec.env.iter().find(|(key, value)| key.as_str() == name && !value.is_empty()).map(|(_, value)| value)
     }
 
-    pub fn cluster(&self) -> Option<Located> {
-        self.flag(&["--cluster-name", "--cluster-id", "-i"])
-    }
-
     pub fn role(&self) -> Option<Located> {
-        self.flag(&["--role-arn", "--role", "-r"]).filter(|role| !role.is_empty())
+        self.exec.flag(&["--role-arn", "--role", "-r"]).filter(|role| !role.is_empty())
     }
 
     fn profile(&self) -> Option<Located> {
-        self.flag(&["--profile"]).filter(|profile| !profile.is_empty())
+        self.exec.flag(&["--profile"]).filter(|profile| !profile.is_empty())
     }
 
     /// `AWS_PROFILE` when it is all that names the profile, since keys in the environment beat it.
@@ -83,7 +70,7 @@ impl<'a> Invocation<'a> {
 
     /// `deployer` gives the credentials that `--pulumi-stack` reads.
     pub fn credentials(&self, deployer: Option<&Credentials>) -> Credentials {
-        let from_stack = deployer.filter(|_| self.flag(&["--pulumi-stack"]).is_some());
+        let from_stack = deployer.filter(|_| self.exec.flag(&["--pulumi-stack"]).is_some());
         let mut credentials = self
             .exec
             .provided
@@ -106,7 +93,7 @@ impl<'a> Invocation<'a> {
         };
         let profile = |name: &Located| Source::Profile(name.value.clone());
         (self.profile().as_ref().map(profile))
-            .or_else(|| self.flag(&["--keys-from-env"]).map(|names| keys(&names)))
+            .or_else(|| self.exec.flag(&["--keys-from-env"]).map(|names| keys(&names)))
             .or_else(|| self.variable("AWS_ACCESS_KEY_ID").map(|id| keys(id)))
             .or_else(|| self.variable("AWS_PROFILE").map(profile))
             .unwrap_or_default()

@@ -1,13 +1,17 @@
 //! Compares the ARNs of roles and users.
 
-use eksplain_iam::{Truth, text};
-use eksplain_model::{Stack, last_segment, same_thing};
+use eksplain_iam::{Hole, HoleKind, Truth, text};
+use eksplain_model::{Stack, is_placeholder, last_segment, same_thing};
 
 use crate::checked::needs;
 
 /// Inputs differ in whether they know the account, so a known one matches an unknown one when all else is the same.
 pub fn same_identity(left: &str, right: &str) -> Truth {
-    if same_thing(left, right) { Truth::Yes } else { text::equal(left, right) }
+    match [left, right].into_iter().find(|arn| is_placeholder(arn)) {
+        _ if same_thing(left, right) => Truth::Yes,
+        Some(marked) => Truth::Unknown(Hole::new(HoleKind::Any, format!("the ARN that replaces {marked}"))),
+        None => text::equal(left, right),
+    }
 }
 
 pub fn account_of(arn: &str) -> Option<&str> {

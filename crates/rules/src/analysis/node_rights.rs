@@ -5,8 +5,8 @@ use eksplain_model::workload::Binding;
 use eksplain_model::{Change, Fault, Remedy, Scope};
 use eksplain_source::{Finding, Severity};
 
+use super::grouping::by_cause;
 use super::nodes::{Launcher, NodeRole, node_roles};
-use super::sign_in::by_cause;
 use crate::access::Access;
 use crate::checked::needs;
 use crate::wording::list;

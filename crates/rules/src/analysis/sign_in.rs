@@ -6,7 +6,6 @@ use eksplain_model::{Client, Cluster, Credentials, Deployer, Scope, Source, Stac
 use super::admission::{self, Admission};
 use super::exec::Invocation;
 use crate::checked::needs;
-use crate::wording::list;
 
 pub struct SignIn<'a> {
     pub client: &'a Client,
@@ -27,11 +26,7 @@ pub fn all(stack: &Stack) -> impl Iterator<Item = (&Client, Result<SignIn<'_>, S
         let deployer = cluster.and_then(|cluster| admission::creator(stack, cluster)).or_else(main);
         let sign_in = signer(stack, client, deployer)?.map(|credentials| {
             let identity = identity(stack, &credentials);
-            let unseen = || {
-                Admission::Unknown(
-                    "the cluster's access entries and aws-auth: add its code or a snapshot to the paths".to_owned(),
-                )
-            };
+            let unseen = || Admission::Unknown(admission::UNSEEN.to_owned());
             let admission = cluster.map_or_else(unseen, |cluster| admission::admits(stack, cluster, &identity));
             SignIn { client, cluster, deployer, credentials, identity, admission }
         });
@@ -96,32 +91,4 @@ impl SignIn<'_> {
 
 pub fn cluster_name(cluster: Option<&Cluster>) -> String {
     cluster.map_or_else(|| "the cluster".to_owned(), |cluster| format!("cluster {}", cluster.name))
-}
-
-/// Groups what shares a cause, in order, so that each cause gives one finding.
-pub fn by_cause<T, K: PartialEq>(items: impl IntoIterator<Item = T>, cause: impl Fn(&T) -> K) -> Vec<Group<T>> {
-    let mut groups: Vec<(K, Group<T>)> = vec![];
-    for item in items {
-        let key = cause(&item);
-        match groups.iter_mut().find(|(known, _)| *known == key) {
-            Some((_, group)) => group.others.push(item),
-            None => groups.push((key, Group { first: item, others: vec![] })),
-        }
-    }
-    groups.into_iter().map(|(_, group)| group).collect()
-}
-
-pub struct Group<T> {
-    pub first: T,
-    pub others: Vec<T>,
-}
-
-impl<T> Group<T> {
-    pub fn all(&self) -> impl Iterator<Item = &T> {
-        [&self.first].into_iter().chain(&self.others)
-    }
-
-    pub fn names<'a>(&'a self, client: impl Fn(&'a T) -> &'a Client) -> String {
-        list(self.all().map(|item| &client(item).name))
-    }
 }

@@ -22,7 +22,6 @@ pub struct Exchange<'a> {
     pub cluster: Option<&'a Cluster>,
     pub subject: Text,
     pub audience: Text,
-    pub outcome: Outcome,
 }
 
 pub enum Outcome {
@@ -51,37 +50,11 @@ pub struct Flaw {
     pub origin: Origin,
 }
 
-pub fn exchanges<'a>(context: &'a Context<'a>) -> impl Iterator<Item = Exchange<'a>> {
-    context.workloads.iter().filter_map(|workload| {
-        let (Binding::Irsa(annotation), Some(account)) = (&workload.binding, &workload.service_account) else {
-            return None;
-        };
-        // workload-role-not-bound reports an annotation that is no ARN.
-        if !may_be_arn(annotation) {
-            return None;
-        }
-        let mut exchange = Exchange {
-            workload,
-            account,
-            annotation,
-            role: context.role(annotation),
-            cluster: context.stack.cluster(&workload.cluster),
-            subject: subject(account),
-            audience: account.audience.as_ref().map_or_else(|| AUDIENCE.into(), |audience| audience.value.clone()),
-            outcome: Outcome::Undecided(String::new()),
-        };
-        exchange.outcome = match exchange.role.and_then(trust_of) {
-            Some(trust) => exchange.judge(context, trust),
-            None => Outcome::Undecided(unseen_role(context.stack, "trust policy", annotation)),
-        };
-        // An association wins over the annotation, which then does no harm.
-        if !matches!(exchange.outcome, Outcome::Trusted { .. })
-            && let Some(hole) = may_be_associated(context.stack, workload, account)
-        {
-            exchange.outcome = Outcome::Undecided(needs(&hole));
-        }
-        Some(exchange)
-    })
+/// Each exchange with its outcome, which is worked out once for all the rules that ask.
+pub fn exchanges<'a>(context: &'a Context<'a>) -> impl Iterator<Item = (Exchange<'a>, &'a Outcome)> {
+    let all = || context.workloads.iter().map(|workload| Exchange::of(context, workload));
+    let outcomes = context.exchanged.get_or_init(|| all().map(|exchange| Some(exchange?.outcome(context))).collect());
+    all().zip(outcomes).filter_map(|(exchange, outcome)| exchange.zip(outcome.as_ref()))
 }
 
 /// What would tell whether one of the Pod Identity associations is that of these pods.
@@ -161,7 +134,36 @@ pub fn claim(trust: &Sheet, index: usize, condition: &Condition) -> Claim {
     Claim { wanted, origin }
 }
 
-impl Exchange<'_> {
+impl<'a> Exchange<'a> {
+    fn of(context: &Context<'a>, workload: &'a Workload) -> Option<Self> {
+        let (Binding::Irsa(annotation), Some(account)) = (&workload.binding, &workload.service_account) else {
+            return None;
+        };
+        // workload-role-not-bound reports an annotation that is no ARN.
+        may_be_arn(annotation).then(|| Self {
+            workload,
+            account,
+            annotation,
+            role: context.role(annotation),
+            cluster: context.stack.cluster(&workload.cluster),
+            subject: subject(account),
+            audience: account.audience.as_ref().map_or_else(|| AUDIENCE.into(), |audience| audience.value.clone()),
+        })
+    }
+
+    fn outcome(&self, context: &Context<'_>) -> Outcome {
+        let outcome = match self.role.and_then(trust_of) {
+            Some(trust) => self.judge(context, trust),
+            None => Outcome::Undecided(unseen_role(context.stack, "trust policy", self.annotation)),
+        };
+        if matches!(outcome, Outcome::Trusted { .. }) {
+            return outcome;
+        }
+        // An association wins over the annotation, which then does no harm.
+        may_be_associated(context.stack, self.workload, self.account)
+            .map_or(outcome, |hole| Outcome::Undecided(needs(&hole)))
+    }
+
     pub fn role_name(&self) -> Text {
         eksplain_model::last_segment(self.annotation).into()
     }
@@ -172,10 +174,17 @@ impl Exchange<'_> {
     }
 
     fn judge(&self, context: &Context<'_>, trust: Sheet) -> Outcome {
-        let own = self
-            .role
-            .zip(self.cluster)
-            .map(|(role, cluster)| role.meta.scope.iam_arn(&["oidc-provider/", &cluster.issuer].concat()));
+        let provider_of = |cluster: &Cluster| {
+            self.role.map(|role| role.meta.scope.iam_arn(&["oidc-provider/", &cluster.issuer].concat()))
+        };
+        let own = self.cluster.and_then(provider_of);
+        // Each cluster has an issuer of its own, but one that is looked up by name may be one that the stack creates.
+        let may_be_it = |other: &&Cluster| {
+            self.cluster.is_some_and(|it| {
+                (it.meta.open.is_some() || other.meta.open.is_some()) && !it.arn.equals(&other.arn).is_no()
+            })
+        };
+        let of_twins: Vec<_> = context.stack.clusters.iter().filter(may_be_it).filter_map(provider_of).collect();
         let named: Vec<&Text> = trust.policy.statements.iter().flat_map(providers).collect();
         let own = own.unwrap_or_else(|| Text::hole(HoleKind::Any, "the cluster's OIDC provider"));
         let is_own = |provider: &Text| same_identity(&own, provider);
@@ -183,7 +192,7 @@ impl Exchange<'_> {
             Some(provider) => vec![((*provider).clone(), false)],
             None => named
                 .iter()
-                .filter(|provider| !is_own(provider).is_no())
+                .filter(|provider| [&own].into_iter().chain(&of_twins).any(|it| !same_identity(it, provider).is_no()))
                 .map(|provider| ((*provider).clone(), true))
                 .collect(),
         };

@@ -1,5 +1,7 @@
 //! Two sources make an access entry for one principal.
 
+use std::collections::HashMap;
+
 use eksplain_model::{AccessEntry, AuthMode, Fault, last_segment};
 use eksplain_source::{Finding, Severity};
 
@@ -12,14 +14,12 @@ pub const NAME: &str = "access-entry-duplicate";
 pub fn check(context: &Context<'_>, out: &mut Checked) {
     let stack = context.stack;
     // What only state or a snapshot shows was created without a conflict.
-    let entries: Vec<_> = stack.access_entries.iter().filter(|entry| is_written(&entry.meta.origin)).collect();
-    for (index, entry) in entries.iter().enumerate() {
-        let same = |other: &&&AccessEntry| {
-            other.principal.value == entry.principal.value
-                && other.cluster.name.as_deref().map(last_segment) == entry.cluster.name.as_deref().map(last_segment)
-                && other.meta.scope == entry.meta.scope
-        };
-        if let Some(earlier) = entries[..index].iter().find(same) {
+    let entries = stack.access_entries.iter().filter(|entry| is_written(&entry.meta.origin));
+    let mut firsts = HashMap::new();
+    for entry in entries {
+        let target = (&entry.principal.value, entry.cluster.name.as_deref().map(last_segment), &entry.meta.scope);
+        let earlier = *firsts.entry(target).or_insert(entry);
+        if !std::ptr::eq(earlier, entry) {
             let made_by = earlier.meta.origin.address.as_deref().unwrap_or("this");
             let fault = conflict(entry)
                 .related(&earlier.meta.origin, format!("{made_by} makes one too"))

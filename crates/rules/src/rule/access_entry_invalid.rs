@@ -21,7 +21,7 @@ const RESERVED_USERNAMES: [&str; 5] = ["system:", "eks:", "aws:", "amazon:", "ia
 pub fn check(context: &Context<'_>, out: &mut Checked) {
     let stack = context.stack;
     for entry in stack.access_entries.iter().filter(|entry| entry.meta.tool != Tool::Live) {
-        let faults = [principal(stack, entry), kind(stack, entry), group(entry), username(entry)];
+        let faults = [principal(context, entry), kind(stack, entry), group(entry), username(entry)];
         faults.into_iter().flatten().for_each(|fault| out.raise(fault, &[&entry.meta]));
     }
     for policy in stack.access_policies.iter().filter(|policy| policy.meta.tool != Tool::Live) {
@@ -41,10 +41,10 @@ fn rejected(entry: &AccessEntry, part: &Located, why: &str) -> Fault {
     .into()
 }
 
-fn principal(stack: &Stack, entry: &AccessEntry) -> Option<Fault> {
+fn principal(context: &Context<'_>, entry: &AccessEntry) -> Option<Fault> {
     let arn = &entry.principal;
     let stripped_from = |role: &&eksplain_model::Role| {
-        role.arn != without_path(&role.arn) && same_thing(&without_path(&role.arn), arn) && stack.role(arn).is_none()
+        role.arn != without_path(&role.arn) && same_thing(&without_path(&role.arn), arn) && context.role(arn).is_none()
     };
     if arn.contains(":assumed-role/") {
         Some(rejected(entry, arn, "it names a session, not a role").advice("write the role's own ARN, with its path"))
@@ -58,7 +58,7 @@ fn principal(stack: &Stack, entry: &AccessEntry) -> Option<Fault> {
                 .advice(advice),
         )
     } else {
-        let role = stack.roles.iter().find(stripped_from)?;
+        let role = context.namesakes(arn).find(stripped_from)?;
         let change = Change::Replace { old: arn.clone(), new: role.arn.clone() };
         let fault = rejected(entry, arn, "the role's path is missing")
             .related(&role.meta.origin, format!("its ARN is {}", role.arn));

@@ -4,7 +4,7 @@ use eksplain_model::{Change, Client, ClientKind, Fault, Located, Remedy};
 use eksplain_source::{Finding, Severity};
 use semver::Version;
 
-use crate::analysis::sign_in::by_cause;
+use crate::analysis::grouping::by_cause;
 use crate::{Checked, Context};
 
 pub const NAME: &str = "exec-api-version";

@@ -4,7 +4,7 @@ use eksplain_model::{ClientKind, Fault, Remedy};
 use eksplain_source::{Finding, Severity};
 
 use super::token_expiry::{PROVIDER_ADVICE, PROVIDER_SNIPPET};
-use crate::analysis::sign_in::by_cause;
+use crate::analysis::grouping::by_cause;
 use crate::{Checked, Context};
 
 pub const NAME: &str = "exec-cli-missing";

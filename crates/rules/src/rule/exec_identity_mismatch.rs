@@ -6,7 +6,8 @@ use eksplain_source::{Finding, Origin, Severity};
 
 use crate::analysis::admission::Admission;
 use crate::analysis::exec::Invocation;
-use crate::analysis::sign_in::{self, Group, SignIn, by_cause, describe};
+use crate::analysis::grouping::{Group, by_cause};
+use crate::analysis::sign_in::{self, SignIn, describe};
 use crate::{Checked, Context};
 
 pub const NAME: &str = "exec-identity-mismatch";
@@ -151,7 +152,7 @@ fn exec_changes(sign_in: &SignIn<'_>, role: Option<&Text>, profile: Option<&Text
     let is_authenticator = invocation.program == Program::Authenticator;
     let (mut changes, mut args) = (vec![], vec![]);
     let wanted = [
-        ("--profile", profile.filter(|_| !is_authenticator), invocation.flag(&["--profile"])),
+        ("--profile", profile.filter(|_| !is_authenticator), invocation.exec.flag(&["--profile"])),
         (if is_authenticator { "--role" } else { "--role-arn" }, role, invocation.role()),
     ];
     for (flag, wanted, written) in wanted {
@@ -198,7 +199,7 @@ fn wrong_cluster(sign_in: &SignIn<'_>, out: &mut Checked) {
     };
     let named = match &client.token {
         Some(token) => token.cluster.clone().map(|name| eksplain_model::Located::new(name, token.origin.clone())),
-        None => client.exec.as_ref().and_then(Invocation::of).and_then(|invocation| invocation.cluster()),
+        None => client.exec.as_ref().and_then(Invocation::of).and_then(|invocation| invocation.exec.cluster()),
     };
     let Some(named) = named.filter(|named| cluster.name.equals(last_segment(named)).is_no()) else { return };
     let message = format!(

@@ -12,7 +12,7 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
     for client in context.stack.clients.iter().filter(|client| client.token.is_none()) {
         let invocation = client.exec.as_ref().and_then(Invocation::of);
         let Some(invocation) = invocation.filter(|invocation| invocation.program == Program::AwsCli) else { continue };
-        let format = invocation.flag(&["--output"]).or_else(|| invocation.variable("AWS_DEFAULT_OUTPUT").cloned());
+        let format = invocation.exec.flag(&["--output"]).or_else(|| invocation.variable("AWS_DEFAULT_OUTPUT").cloned());
         match format {
             None => out.assume(
                 "the AWS CLI's default output format is JSON; `--output json` in the exec arguments makes sure",

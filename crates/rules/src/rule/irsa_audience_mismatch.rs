@@ -12,9 +12,9 @@ pub const NAME: &str = "irsa-audience-mismatch";
 
 pub fn check(context: &Context<'_>, out: &mut Checked) {
     let mut reported: Vec<&Text> = vec![];
-    for exchange in web_identity::exchanges(context) {
+    for (exchange, outcome) in web_identity::exchanges(context) {
         let tool = exchange.role.map(|role| role.meta.tool).unwrap_or_default();
-        match &exchange.outcome {
+        match outcome {
             Outcome::Audience(claim) => {
                 let who = format!("role {}", exchange.role_name());
                 out.raise(fault(&exchange, &who, &claim.wanted, &claim.origin, tool), &[&exchange.workload.meta]);

@@ -10,15 +10,15 @@ use crate::{Checked, Context};
 pub const NAME: &str = "irsa-subject-mismatch";
 
 pub fn check(context: &Context<'_>, out: &mut Checked) {
-    for exchange in web_identity::exchanges(context) {
+    for (exchange, outcome) in web_identity::exchanges(context) {
         let (workload, role) = (exchange.workload, exchange.role_name());
-        let verdict = match exchange.outcome {
+        let verdict = match outcome {
             Outcome::Trusted { .. } => Verdict::Holds,
             Outcome::Undecided(_) => Verdict::Undecided,
             Outcome::Subject(_) | Outcome::Audience(_) | Outcome::Malformed(_) => Verdict::Broken,
         };
         out.mark_trust(workload, &role, verdict);
-        match &exchange.outcome {
+        match outcome {
             Outcome::Trusted { assumed, .. } => {
                 if *assumed {
                     out.assume(format!("the OIDC provider that role {role} trusts is that of its cluster"));

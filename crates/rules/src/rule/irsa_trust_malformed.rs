@@ -1,6 +1,9 @@
 //! A trust policy that no token of the cluster can meet.
 
-use eksplain_model::{Fault, Role};
+use std::collections::HashSet;
+use std::ptr;
+
+use eksplain_model::Fault;
 use eksplain_source::{Finding, Severity};
 
 use crate::analysis::web_identity::{self, ACTION, Flaw, Outcome, flaw_in, providers, trust_of};
@@ -9,10 +12,10 @@ use crate::{Checked, Context};
 pub const NAME: &str = "irsa-trust-malformed";
 
 pub fn check(context: &Context<'_>, out: &mut Checked) {
-    let mut judged: Vec<&Role> = vec![];
-    for exchange in web_identity::exchanges(context) {
-        judged.extend(exchange.role);
-        if let Outcome::Malformed(flaw) = &exchange.outcome {
+    let mut judged = HashSet::new();
+    for (exchange, outcome) in web_identity::exchanges(context) {
+        judged.extend(exchange.role.map(ptr::from_ref));
+        if let Outcome::Malformed(flaw) = outcome {
             let message =
                 format!("{}: role {} accepts no token of its cluster", exchange.consequence(), exchange.role_name());
             let fault = fault(message, flaw).related(&exchange.annotation.origin, "the pods ask for that role");
@@ -20,11 +23,8 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         }
     }
     // The pods may be in another stack, and a flaw in the policy itself shows without them.
-    for role in context
-        .stack
-        .roles
-        .iter()
-        .filter(|role| role.meta.open.is_none() && !judged.iter().any(|known| std::ptr::eq(*known, *role)))
+    for role in
+        context.stack.roles.iter().filter(|role| role.meta.open.is_none() && !judged.contains(&ptr::from_ref(*role)))
     {
         let Some(trust) = trust_of(role) else { continue };
         let for_eks = trust.policy.statements.iter().enumerate().filter(|(_, statement)| {

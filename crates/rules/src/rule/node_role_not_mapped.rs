@@ -7,9 +7,9 @@ use eksplain_source::{Finding, Origin, Severity};
 use crate::access::Access;
 use crate::analysis::admission::{self, is_standard};
 use crate::analysis::aws_auth;
+use crate::analysis::grouping::by_cause;
 use crate::analysis::identity::same_identity;
 use crate::analysis::nodes::{Launcher, NodeRole, node_roles};
-use crate::analysis::sign_in::by_cause;
 use crate::analysis::web_identity::trust_of;
 use crate::checked::needs;
 use crate::wording::list;
@@ -126,8 +126,7 @@ fn mapping<'a>(stack: &'a Stack, cluster: Option<&Cluster>, node: &NodeRole, acc
     if (by_eks && rewritten.is_none()) || by_auto_mode {
         return Mapping::Mapped("as EKS maps it");
     }
-    let unseen =
-        || Some("the cluster's access entries and aws-auth: add its code or a snapshot to the paths".to_owned());
+    let unseen = || Some(admission::UNSEEN.to_owned());
     let doubt = doubt.or_else(|| maps.iter().find_map(|map| map.unknown.clone())).as_ref().map(needs);
     let unnamed = || {
         access

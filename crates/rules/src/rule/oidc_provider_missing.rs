@@ -4,8 +4,8 @@ use eksplain_iam::Truth;
 use eksplain_model::{Fault, Listed};
 use eksplain_source::{Finding, Severity};
 
+use crate::analysis::grouping::by_cause;
 use crate::analysis::identity::{differs, same_identity};
-use crate::analysis::sign_in::by_cause;
 use crate::analysis::web_identity::{self, ACTION, AUDIENCE, Outcome};
 use crate::checked::needs;
 use crate::wording::list;
@@ -15,7 +15,7 @@ pub const NAME: &str = "oidc-provider-missing";
 
 pub fn check(context: &Context<'_>, out: &mut Checked) {
     let stack = context.stack;
-    let trusted = web_identity::exchanges(context).filter_map(|exchange| match &exchange.outcome {
+    let trusted = web_identity::exchanges(context).filter_map(|(exchange, outcome)| match outcome {
         Outcome::Trusted { provider, assumed } => Some((provider.clone(), *assumed, exchange)),
         _ => None,
     });

@@ -16,8 +16,14 @@ struct Misplaced<'a> {
     meta: &'a Meta,
     holder: String,
     arns: Vec<Located>,
-    /// AWS refuses them, rather than never matching them.
-    refused: bool,
+    harm: Harm,
+}
+
+#[derive(Clone, Copy)]
+enum Harm {
+    Refused,
+    NoCredentials,
+    NeverMatches,
 }
 
 fn is_foreign(arn: &str, meta: &Meta) -> bool {
@@ -46,7 +52,12 @@ fn in_document<'a>(written: &Written<'a>) -> Misplaced<'a> {
             }
         }
     }
-    Misplaced { meta, holder: written.title.clone(), arns, refused }
+    Misplaced {
+        meta,
+        holder: written.title.clone(),
+        arns,
+        harm: if refused { Harm::Refused } else { Harm::NeverMatches },
+    }
 }
 
 fn in_arguments<'a>(context: &'a Context<'a>) -> Vec<Misplaced<'a>> {
@@ -68,17 +79,12 @@ fn in_arguments<'a>(context: &'a Context<'a>) -> Vec<Misplaced<'a>> {
         .workloads
         .iter()
         .filter_map(|workload| Some((&workload.meta, workload.service_account.as_ref()?.irsa_role.as_ref()?)));
-    named.extend(annotated.map(|(meta, role)| (meta, "a service account", role)));
-    let misplaced = |(meta, holder, arn): (&'a Meta, &str, &Located)| {
+    let annotated = annotated.map(|(meta, role)| ((meta, "a service account", role), Harm::NoCredentials));
+    let misplaced = |((meta, holder, arn), harm): ((&'a Meta, &str, &Located), Harm)| {
         let arns = vec![Located::new(arn.value.clone(), arn.origin.or(&meta.origin))];
-        is_foreign(arn, meta).then(|| Misplaced {
-            meta,
-            holder: holder.to_owned(),
-            arns,
-            refused: holder != "a service account",
-        })
+        is_foreign(arn, meta).then(|| Misplaced { meta, holder: holder.to_owned(), arns, harm })
     };
-    named.into_iter().filter_map(misplaced).collect()
+    named.into_iter().map(|named| (named, Harm::Refused)).chain(annotated).filter_map(misplaced).collect()
 }
 
 fn remedy(misplaced: &Misplaced<'_>) -> Remedy {
@@ -98,13 +104,13 @@ fn remedy(misplaced: &Misplaced<'_>) -> Remedy {
 }
 
 fn fault(misplaced: &Misplaced<'_>) -> Option<Fault> {
-    let Misplaced { meta, holder, arns, refused } = misplaced;
+    let Misplaced { meta, holder, arns, harm } = misplaced;
     let (first, ours) = (arns.first()?, &meta.scope.partition);
     let theirs = first.split(':').nth(1)?;
-    let (severity, consequence) = match (refused, holder.as_str()) {
-        (true, _) => (Severity::Error, "the apply will fail"),
-        (false, "a service account") => (Severity::Error, "its pods will get no credentials"),
-        (false, _) => (Severity::Warning, "a statement will never match as meant"),
+    let (severity, consequence) = match harm {
+        Harm::Refused => (Severity::Error, "the apply will fail"),
+        Harm::NoCredentials => (Severity::Error, "its pods will get no credentials"),
+        Harm::NeverMatches => (Severity::Warning, "a statement will never match as meant"),
     };
     let message = format!(
         "{consequence}: {holder} has {} of partition {theirs}, but the stack is in {ours}",

@@ -20,7 +20,7 @@ const ACTIONS: [&str; 2] = ["sts:AssumeRole", "sts:TagSession"];
 
 pub fn check(context: &Context<'_>, out: &mut Checked) {
     for (index, association) in context.stack.pod_identities.iter().enumerate() {
-        let pods = format!("service account {}/{}", association.namespace.value, association.service_account.value);
+        let pods = format!("service account {}", association.pods());
         let scope = &association.meta.scope;
         if account_of(&association.role).is_some_and(|account| differs(context.stack, account, &scope.account).is_yes())
         {

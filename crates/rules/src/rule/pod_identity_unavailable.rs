@@ -5,7 +5,7 @@ use eksplain_model::workload::{Binding, Workload};
 use eksplain_model::{Change, ClusterRef, FargateProfile, Fault, Meta, PodIdentity, Remedy, Stack};
 use eksplain_source::{Finding, Severity};
 
-use crate::analysis::sign_in::by_cause;
+use crate::analysis::grouping::by_cause;
 use crate::checked::needs;
 use crate::wording::list;
 use crate::{Checked, Context};
@@ -31,7 +31,7 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         let association =
             group.all().min_by_key(|association| association.meta.uncertain.is_some()).unwrap_or(&group.first);
         let cluster = stack.cluster(&association.cluster);
-        let pods = list(group.all().map(|association| name(association)));
+        let pods = list(group.all().map(|association| association.pods()));
         let question = format!("whether the Pod Identity agent runs, which {pods} needs");
         let unseen = || "the cluster's add-ons: add its code or a snapshot to the paths".to_owned();
         match (has_agent(stack, &association.cluster), cluster) {
@@ -63,10 +63,6 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
     }
 }
 
-fn name(association: &PodIdentity) -> String {
-    format!("{}/{}", association.namespace.value, association.service_account.value)
-}
-
 fn has_agent(stack: &Stack, cluster: &ClusterRef) -> Truth {
     let addons = stack.addons.iter().map(|addon| (&addon.meta, &addon.cluster, addon.name.as_str()));
     let releases = stack.releases.iter().map(|release| (&release.meta, &release.cluster, release.chart.as_str()));
@@ -95,7 +91,7 @@ fn selects(stack: &Stack, profile: &FargateProfile, association: &PodIdentity, w
 }
 
 fn on_fargate(association: &PodIdentity, profile: &FargateProfile) -> Fault {
-    let message = format!("{} will get no credentials: Pod Identity does not work on Fargate", name(association));
+    let message = format!("{} will get no credentials: Pod Identity does not work on Fargate", association.pods());
     Fault::from(Finding::new(
         NAME,
         Severity::Error,

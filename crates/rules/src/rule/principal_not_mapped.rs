@@ -5,7 +5,8 @@ use eksplain_model::{AuthMode, Change, Credentials, Fault, Remedy, Tool};
 use eksplain_source::{Chain, Finding, Link, Severity, Verdict};
 
 use crate::analysis::admission::{self, Admission};
-use crate::analysis::sign_in::{self, Group, SignIn, by_cause, describe};
+use crate::analysis::grouping::{Group, by_cause};
+use crate::analysis::sign_in::{self, SignIn, describe};
 use crate::{Checked, Context};
 
 pub const NAME: &str = "principal-not-mapped";

@@ -3,7 +3,7 @@
 use eksplain_model::{Fault, Host};
 use eksplain_source::{Finding, Severity};
 
-use crate::analysis::sign_in::by_cause;
+use crate::analysis::grouping::by_cause;
 use crate::{Checked, Context};
 
 pub const NAME: &str = "provider-unconfigured";

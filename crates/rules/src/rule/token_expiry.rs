@@ -4,7 +4,7 @@ use eksplain_model::{Change, Client, Fault, Remedy, Stack, Token, TokenKind, Too
 use eksplain_source::{Finding, Severity};
 use jiff::Timestamp;
 
-use crate::analysis::sign_in::{Group, by_cause};
+use crate::analysis::grouping::{Group, by_cause};
 use crate::{Checked, Context};
 
 pub const NAME: &str = "token-expiry";

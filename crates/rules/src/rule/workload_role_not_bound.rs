@@ -1,14 +1,15 @@
 //! A controller that calls AWS has no role of its own.
 
-use eksplain_iam::{Hole, HoleKind, glob};
+use eksplain_iam::{Hole, HoleKind};
 use eksplain_model::catalogue::Need;
 use eksplain_model::workload::{Binding, ServiceAccount, Workload};
-use eksplain_model::{Absent, Fault, Object, PodIdentity, Role, last_segment};
+use eksplain_model::{Absent, Fault, Object, PodIdentity, is_placeholder, last_segment};
 use eksplain_source::{Finding, Severity};
 
 use crate::access::Access;
+use crate::analysis::meant_role::trusts;
 use crate::analysis::nodes::{Launcher, node_roles};
-use crate::analysis::web_identity::{self, claim_of, may_be_arn, trust_of};
+use crate::analysis::web_identity::{self, may_be_arn};
 use crate::wording::list;
 use crate::{Checked, Context};
 
@@ -44,7 +45,7 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
                     "this must be a whole ARN",
                 );
                 // What is left for a later step to fill in, as in `${ROLE_ARN}`, is no mistake.
-                if annotation.starts_with("arn:") && !annotation.contains(['$', '{', '<'])
+                if annotation.starts_with("arn:") && !is_placeholder(annotation)
                     || context.stack.role(annotation).is_some()
                 {
                     out.raise(
@@ -76,7 +77,7 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
 
 fn unbound(context: &Context<'_>, workload: &Workload, account: &ServiceAccount, out: &mut Checked) {
     let (stack, title) = (context.stack, &workload.title);
-    let pods = format!("{}/{}", account.namespace.value, account.name.value);
+    let pods = account.to_string();
     let meant_role = stack.roles.iter().find(|role| trusts(role, account));
     let near = |association: &&PodIdentity| {
         let is_taken = context
@@ -154,10 +155,7 @@ fn unbound(context: &Context<'_>, workload: &Workload, account: &ServiceAccount,
         }
     };
     if let Some(association) = meant_association {
-        let text = format!(
-            "this association is for {}/{}, not {pods}",
-            association.namespace.value, association.service_account.value
-        );
+        let text = format!("this association is for {}, not {pods}", association.pods());
         fault = fault
             .related(&association.meta.origin, text)
             .advice(format!("associate {pods}, or run the pods as the other service account"));
@@ -178,16 +176,6 @@ fn may_associate(object: &Object, account: &ServiceAccount) -> bool {
     let places = ["spec.serviceAccount", "spec.serviceAccount.name", "spec.forProvider.serviceAccount"];
     let mut names = places.iter().filter_map(|place| object.body.at(place).text());
     object.api_version().contains('.') && names.any(|name| !account.name.equals(name).is_no())
-}
-
-fn trusts(role: &Role, account: &ServiceAccount) -> bool {
-    let subject = web_identity::subject(account);
-    let names = |condition: &eksplain_iam::Condition| {
-        claim_of(condition).is_some_and(|(_, claim)| claim == "sub")
-            && condition.values.iter().any(|value| !glob::has_wildcards(value.text()) && *value.text() == subject)
-    };
-    trust_of(role)
-        .is_some_and(|trust| trust.policy.statements.iter().flat_map(|statement| &statement.conditions).any(names))
 }
 
 /// Whether nothing shows that a node's role is denied a call that the controller cannot work without.

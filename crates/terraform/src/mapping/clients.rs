@@ -24,7 +24,6 @@ const SETTINGS: [&str; 9] = [
     "load_config_file",
     "client_certificate",
 ];
-const CLUSTER_FLAGS: [&str; 3] = ["--cluster-name", "--cluster-id", "-i"];
 /// Data sources that never call the cluster.
 const OFFLINE: [&str; 4] =
     ["helm_template", "kubectl_file_documents", "kubectl_path_documents", "kubectl_filename_list"];
@@ -199,10 +198,7 @@ fn is_secret(variable: &str) -> bool {
 }
 
 fn named_cluster(exec: &Exec) -> Option<Text> {
-    let joined = exec.args.iter().find_map(|arg| arg.split_once('=').filter(|(flag, _)| CLUSTER_FLAGS.contains(flag)));
-    let apart = exec.args.windows(2).find(|pair| CLUSTER_FLAGS.contains(&pair[0].as_str()));
-    let name = joined.map(|(_, name)| Text::from(name)).or_else(|| Some(apart?[1].value.clone()))?;
-    (!is_hidden(&name)).then_some(name)
+    exec.cluster().map(|name| name.value).filter(|name| !is_hidden(name))
 }
 
 /// The lowest and highest release that Terraform's version constraints allow.

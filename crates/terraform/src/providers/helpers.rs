@@ -71,7 +71,7 @@ fn variables(resource: Resource) -> Node {
     let hide = |(name, value): (_, &Node)| (name, unknown(format!("the sensitive variable {name}"), &value.origin));
     let entries = public.entries().map(|(name, value)| (name, value.clone())).chain(secret.entries().map(hide));
     let entries = entries.map(|(name, value)| (name.into(), value)).collect();
-    Node::new(Value::Map(Map { entries, rest: rest(&public).cloned() }.into()), resource.origin())
+    Node::new(Value::Map(Map { entries, rest: rest(&public).or(rest(&secret)).cloned() }.into()), resource.origin())
 }
 
 fn render(resource: Resource, template: &Node) -> Option<Node> {

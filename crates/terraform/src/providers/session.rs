@@ -1,7 +1,7 @@
 //! Who each AWS provider signs in as, and so the partition, account and region of its resources.
 
 use eksplain_iam::{Arn, HoleKind, Text, data, text};
-use eksplain_model::{Credentials, Scope, Source, last_segment};
+use eksplain_model::{Credentials, Scope, Source, is_placeholder, last_segment};
 use eksplain_source::Node;
 use sha2::{Digest, Sha256};
 
@@ -115,8 +115,9 @@ impl World<'_> {
 
     fn region(&self, provider: Provider, main: Option<Provider>, place: &Place) -> Option<Text> {
         let written = provider.given("region");
-        let known = written.clone().filter(|region| region.known().is_some()).or(place.region.clone());
         let follows_main = main.is_none_or(|main| written.is_none() || main.given("region") == written);
+        let written = written.filter(|region| !is_placeholder(region));
+        let known = written.clone().filter(|region| region.known().is_some()).or(place.region.clone());
         let flag = self.ambient.region.as_deref().filter(|_| follows_main).map(Text::from);
         match provider.form {
             ProviderForm::Source(_) => flag.or(known).or(written),

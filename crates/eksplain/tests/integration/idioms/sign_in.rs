@@ -166,3 +166,21 @@ fn a_download_that_lacks_a_variable_of_its_call_is_not_judged() {
     project.replace("base/main.tf", "admits_creator = false", "admits_creator = false\nadmins = []");
     assert_says(&project.check("base", 3), "undecided", "has no variable `admins`");
 }
+
+#[test]
+fn a_principal_that_is_a_placeholder_may_be_the_signer() {
+    let entry = r#"
+resource "aws_eks_access_entry" "admin" {
+  cluster_name      = module.cluster.name
+  principal_arn     = "<your own ARN>"
+  kubernetes_groups = ["admins"]
+}
+"#;
+    let project = stack(&[CLIENT, entry]);
+    project.replace("modules/cluster/main.tf", "default = true", "default = false");
+    assert_says(&project.check("base", 3), "undecided", "whether that is among <your own ARN>");
+
+    // One marker may be left for several things.
+    project.replace("base/main.tf", r#"region = "eu-west-1" }"#, "\nassume_role { role_arn = \"<your own ARN>\" }\n}");
+    assert_eq!(open_questions(&project.check("base", 3), "exec-identity-mismatch").len(), 1);
+}

@@ -11,6 +11,9 @@ fn an_empty_arn_is_a_variable_that_is_set_elsewhere() {
     ]);
     assert_says(&project.check("base", 0), "undecided", "the ARN that is empty in statement 1 of dns");
     assert_says(&project.check("base --var zone=*", 0), "verified", "all 3 calls are allowed");
+
+    project.replace("base/main.tf", r#"default = """#, "default = []");
+    assert_says(&project.check("base", 0), "undecided", "the ARN that is empty in statement 1 of dns");
 }
 
 #[test]
@@ -147,4 +150,82 @@ fn an_arn_in_an_override_of_a_resource_that_is_not_modelled_is_seen() {
     let key = r#"kms_master_key_id = "arn:aws:kms:us-gov-west-1:111122223333:alias/alerts""#;
     project.write("base/override.tf", format!(r#"resource "aws_sns_topic" "alerts" {{ {key} }}"#));
     assert!(project.run("check base").stdout.contains("partition-hardcoded-arn"));
+}
+
+#[test]
+fn a_published_policy_that_is_downloaded_is_judged_by_its_tag() {
+    let url = "https://raw.githubusercontent.com/kubernetes-sigs/aws-load-balancer-controller/v2.8.0/docs/install/iam_policy.json";
+    let project = stack(&[
+        &format!(r#"data "http" "policy" {{ url = "{url}" }}"#),
+        &role("lb", "ops:aws-load-balancer-controller", "data.http.policy.response_body"),
+        &release("aws-load-balancer-controller", "1.9.0", &annotated("aws_iam_role.lb.arn")),
+    ]);
+    let report = project.check("base", 1);
+    assert_eq!(faults(&report)[0]["actions"], json!(["elasticloadbalancing:DescribeListenerAttributes"]));
+    assert_says(&report, "findings", "policy lb (as published for 2.8.0)");
+
+    project.replace("base/main.tf", "v2.8.0", "v2.9.0");
+    let report = project.check("base", 0);
+    assert_says(&report, "verified", "all 67 calls are allowed");
+    assert_says(&report, "assumptions", "published with AWS Load Balancer Controller 2.9.0");
+    assert!(project.run("can lb elasticloadbalancing:DeleteLoadBalancer * --stack base").stdout.contains("undecided"));
+    assert_says(&project.check("base --region us-gov-west-1 --fail-on never", 0), "undecided", "/v2.9.0/docs");
+
+    project.replace(
+        "base/main.tf",
+        "data.http.policy.response_body",
+        r#"replace(data.http.policy.response_body, "Allow", "Deny")"#,
+    );
+    assert_eq!(open_questions(&project.check("base", 0), "permission-missing").len(), 1);
+}
+
+#[test]
+fn an_annotation_that_is_left_open_stands_for_the_only_role_that_trusts_the_pods() {
+    let with = |values: &str| stack(&[r#"variable "it" {}"#, &dns_role(&DNS_CALLS[..2]), &dns_release(values)]);
+    for open in ["var.it", r#""<role arn>""#, r#""REPLACE_ME""#] {
+        let project = with(&annotated(open));
+        let report = project.check("base", 1);
+        assert_eq!(faults(&report)[0]["actions"], json!(["route53:ChangeResourceRecordSets"]), "{open}");
+        assert_says(&report, "assumptions", "stands for role dns, the only one in view that trusts ops/external-dns");
+
+        project.write("base/twin.tf", role("twin", "ops:external-dns", &allowing(&DNS_CALLS, r#""*""#)));
+        assert!(faults(&project.check("base", 3)).is_empty(), "{open}");
+    }
+    for other in [annotated(r#""some-name""#), "var.it".to_owned()] {
+        assert!(faults(&with(&other).check("base", 3)).is_empty(), "{other}");
+    }
+}
+
+#[test]
+fn an_attached_policy_is_of_the_roles_own_account() {
+    let attached = format!(
+        r#"
+variable "account" {{}}
+resource "aws_iam_policy" "records" {{
+  name   = "records"
+  policy = {}
+}}
+resource "aws_iam_role_policy_attachment" "records" {{
+  role       = "dns"
+  policy_arn = "arn:aws:iam::${{var.account}}:policy/records"
+}}
+"#,
+        allowing(&DNS_CALLS[2..], r#""*""#)
+    );
+    let project = stack(&[
+        &attached,
+        &dns_role(&DNS_CALLS[..2]),
+        &dns_release(&annotated(r#""arn:aws:iam::${var.account}:role/dns""#)),
+    ]);
+    assert_says(&project.check("base", 0), "verified", "all 3 calls are allowed");
+    project.replace("base/main.tf", "policy/records", "policy/other");
+    assert_says(&project.check("base", 3), "undecided", "the document of policy");
+}
+
+#[test]
+fn a_region_that_is_a_placeholder_is_not_in_view() {
+    let zones = allowing(&DNS_CALLS, r#"["arn:aws:route53:::hostedzone/*", "*"]"#);
+    let project = stack(&[&role("dns", "ops:external-dns", &zones), &dns_release(&annotated("aws_iam_role.dns.arn"))]);
+    project.replace("base/main.tf", "eu-west-1", "#{REGION}#");
+    assert_says(&project.check("base", 0), "assumptions", "no region is in view, so the partition is aws");
 }

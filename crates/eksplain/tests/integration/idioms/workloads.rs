@@ -160,9 +160,14 @@ resource "aws_eks_addon" "cni" {
     project.replace("modules/cluster/main.tf", "access_config {", "version = \"1.33\"\naccess_config {");
     assert_says(&project.check("base", 1), "findings", "ec2:DescribeSubnets");
 
-    project.replace("modules/cluster/main.tf", "1.33", "1.25");
+    project.replace("modules/cluster/main.tf", "1.33", "1.29");
     assert_says(&project.check("base", 0), "undecided", "--controller vpc-cni@VERSION");
     project.check("base --controller vpc-cni@1.23.0", 1);
+
+    // No add-on that needs the call was ever released for this one.
+    project.replace("modules/cluster/main.tf", "1.29", "1.28");
+    let report = project.check("base --strict", 0);
+    assert_says(&report, "assumptions", "the add-on VPC CNI is at 1.20.0");
 
     project.replace("base/main.tf", "ec2:*PrivateIp*", "ec2:Unassign*");
     assert_says(&project.check("base", 1), "findings", "ec2:AssignPrivateIpAddresses");
@@ -191,4 +196,26 @@ fn an_operator_in_the_cluster_may_make_the_association() {
     }
     project.replace("operator.yaml", "external-dns", "billing");
     assert_eq!(rules(&project.check("base operator.yaml", 1)), ["workload-role-not-bound"]);
+}
+
+#[test]
+fn a_cluster_that_is_looked_up_may_be_the_one_that_is_created() {
+    let project = stack(&[
+        r#"data "aws_eks_cluster" "it" { name = "prod" }"#,
+        &dns_role(&DNS_CALLS)
+            .replace("module.cluster.provider_arn", r#""arn:aws:iam::111122223333:oidc-provider/${local.issuer}""#)
+            .replace("module.cluster.issuer", "local.issuer"),
+        r#"locals { issuer = trimprefix(data.aws_eks_cluster.it.identity[0].oidc[0].issuer, "https://") }"#,
+        "\nprovider \"helm\" {\nkubernetes { host = module.cluster.endpoint }\n}",
+        &dns_release(&annotated("aws_iam_role.dns.arn")),
+    ]);
+    project.replace("modules/cluster/main.tf", r#""prod""#, "var.name");
+    project.write("modules/cluster/name.tf", r#"variable "name" {}"#);
+    project.replace(
+        "base/main.tf",
+        r#"module "cluster" { source = "../modules/cluster" }"#,
+        "variable \"name\" {}\nmodule \"cluster\" {\nsource = \"../modules/cluster\"\nname = var.name\n}",
+    );
+    assert_says(&project.check("base --account 111122223333", 0), "assumptions", "trusts is that of its cluster");
+    assert_eq!(rules(&project.check("base --account 111122223333 --var name=test", 1)), ["irsa-trust-malformed"]);
 }

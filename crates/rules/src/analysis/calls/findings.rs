@@ -159,9 +159,7 @@ impl Group<'_> {
     }
 
     fn path(&self) -> String {
-        let account = self.workload.service_account.as_ref();
-        let account =
-            account.map(|account| format!("service account {}/{}", account.namespace.value, account.name.value));
+        let account = self.workload.service_account.as_ref().map(|account| format!("service account {account}"));
         let alone = matches!(self.workload.binding, Binding::PoliciesInView);
         let role = (!alone).then(|| format!("role {}", self.access.name()));
         let policies = match self.access.identity.as_slice() {

@@ -69,19 +69,17 @@ impl Judged {
 /// The caller before a queue of the stack that has a policy.
 fn before_queue<'a>(context: &'a Context<'a>, access: &Access<'a>, need: &Need) -> Option<Access<'a>> {
     let queue = context.stack.queue(&need.resource).filter(|_| need.action.starts_with("sqs:"))?;
-    let apart = context.stack.queue_policies.iter().find(|policy| queue.is(&policy.queue));
-    let (document, meta) =
-        apart.map(|policy| (&policy.document, &policy.meta)).or(queue.policy.as_ref().zip(Some(&queue.meta)))?;
-    let sheet = Sheet::of(format!("the policy of queue {}", queue.name), document, &meta.origin);
-    (!document.node.is_unknown()).then(|| access.on(sheet, &queue.meta.scope.account))
+    let mut sheet = Sheet::of_queue(context.stack, queue)?;
+    sheet.name = format!("the policy of queue {}", queue.name).into();
+    (!sheet.document.as_ref()?.node.is_unknown()).then(|| access.on(sheet, &queue.meta.scope.account))
 }
 
-/// IAM takes no empty resource, so one in an Allow of this action is the default of a variable that is set elsewhere.
+/// IAM takes no empty resource and no empty list of them, so one in an Allow of this action is the default of a variable that is set elsewhere.
 fn left_empty(access: &Access<'_>, action: &str) -> Option<Hole> {
     let is_blank = |statement: &Statement| {
-        let mut resources = statement.resources.iter().flat_map(|listed| &listed.values);
+        let mut listed = statement.resources.iter().map(|listed| &listed.values);
         statement.effect == Effect::Allow
-            && resources.any(|resource| resource.text().is_empty())
+            && listed.any(|arns| arns.is_empty() || arns.iter().any(|arn| arn.text().is_empty()))
             && statement.covers_action(action).is_yes()
     };
     let statement = access

@@ -81,9 +81,7 @@ fn chain<'a>(context: &'a Context<'a>, review: &Review, workload: &Workload) -> 
     let calls: Vec<_> = review.calls.iter().map(row).collect();
     let link = |kind, name: String, verdict| Link { kind, name, verdict };
     let account = workload.service_account.as_ref();
-    let account = account.map(|account| {
-        link("service account", format!("{}/{}", account.namespace.value, account.name.value), Verdict::Holds)
-    });
+    let account = account.map(|account| link("service account", account.to_string(), Verdict::Holds));
     let seen = if access.role.is_some() { Verdict::Holds } else { Verdict::Undecided };
     let role =
         (!matches!(workload.binding, Binding::PoliciesInView)).then(|| link("role", access.name().to_string(), seen));
@@ -111,7 +109,10 @@ fn assumptions(review: &Review, workload: &Workload, installed: &Installed, out:
         out.assume(format!("{title} calls what {} does, the newest version known", controller.newest()));
     }
     if installed.basis == Basis::Unpinned && installed.via == Via::Addon {
-        out.assume(format!("the add-on {} is at the newest version known, {}", controller.title, installed.version));
+        out.assume(format!(
+            "the add-on {} is at {}, the newest known version that fits",
+            controller.title, installed.version
+        ));
     }
     if installed.via == Via::Flag {
         out.assume(format!("{title} has its default settings"));

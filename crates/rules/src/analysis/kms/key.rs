@@ -68,14 +68,8 @@ impl<'a> KeyView<'a> {
 
     /// The fact that would show what else may open the key.
     pub fn unseen(&self) -> Option<String> {
-        match &self.policy {
-            None => Some(format!(
-                "the policy of key {}: pass --key-policy {}=FILE",
-                self.name,
-                self.arn.known().unwrap_or("ARN")
-            )),
-            Some(_) => None,
-        }
+        let arn = self.arn.known().unwrap_or("ARN");
+        self.policy.is_none().then(|| format!("the policy of key {}: pass --key-policy {arn}=FILE", self.name))
     }
 
     pub fn is_foreign_to(&self, stack: &Stack, account: &str) -> Truth {
