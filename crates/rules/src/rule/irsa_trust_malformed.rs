@@ -6,6 +6,8 @@ use std::ptr;
 use eksplain_model::Fault;
 use eksplain_source::{Finding, Severity};
 
+use crate::access::Sheet;
+use crate::analysis::is_written;
 use crate::analysis::web_identity::{self, ACTION, Flaw, Outcome, flaw_in, providers, trust_of};
 use crate::{Checked, Context};
 
@@ -23,10 +25,9 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         }
     }
     // The pods may be in another stack, and a flaw in the policy itself shows without them.
-    for role in
-        context.stack.roles.iter().filter(|role| role.meta.open.is_none() && !judged.contains(&ptr::from_ref(*role)))
-    {
-        let Some(trust) = trust_of(role) else { continue };
+    for role in context.stack.roles.iter().filter(|role| !judged.contains(&ptr::from_ref(*role))) {
+        let is_ours = |trust: &Sheet| role.meta.open.is_none() || is_written(&trust.origin);
+        let Some(trust) = trust_of(role).filter(is_ours) else { continue };
         let for_eks = trust.policy.statements.iter().enumerate().filter(|(_, statement)| {
             statement.effect.allows().is_yes() && providers(statement).any(|provider| provider.contains("oidc.eks."))
         });

@@ -229,3 +229,30 @@ fn a_region_that_is_a_placeholder_is_not_in_view() {
     project.replace("base/main.tf", "eu-west-1", "#{REGION}#");
     assert_says(&project.check("base", 0), "assumptions", "no region is in view, so the partition is aws");
 }
+
+#[test]
+fn no_scp_binds_a_service_linked_role_whose_arn_is_not_known() {
+    let project = stack(&[r#"
+variable "role" {}
+resource "aws_kms_key" "volumes" {
+  policy = jsonencode({ Statement = [{ Effect = "Allow", Action = "kms:*", Resource = "*", Principal = "*" }] })
+}
+resource "aws_launch_template" "workers" {
+  block_device_mappings {
+    ebs { kms_key_id = aws_kms_key.volumes.arn }
+  }
+}
+resource "aws_autoscaling_group" "workers" {
+  name                    = "workers"
+  service_linked_role_arn = var.role
+  launch_template { id = aws_launch_template.workers.id }
+  tag {
+    key   = "kubernetes.io/cluster/prod"
+    value = "owned"
+  }
+}
+"#]);
+    project.write("scp.json", r#"{"Statement": [{"Effect": "Deny", "Action": "kms:CreateGrant", "Resource": "*"}]}"#);
+    let report = project.run("check base --scp scp.json --account 111122223333").stdout;
+    assert!(report.contains("node group workers") && !report.contains("will die at launch"), "{report}");
+}

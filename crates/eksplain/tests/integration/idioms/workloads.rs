@@ -178,6 +178,9 @@ fn a_role_that_trusts_an_empty_list_of_accounts_has_no_wildcard() {
     let project = stack(&[&role("spare", "ops:*", &allowing(&DNS_CALLS, r#""*""#))]);
     assert_eq!(rules(&project.check("base", 1)), ["irsa-trust-malformed"]);
 
+    project.write("base/import.tf", "import {\nto = aws_iam_role.spare\nid = \"spare\"\n}");
+    assert_eq!(rules(&project.check("base", 1)), ["irsa-trust-malformed"]);
+
     project.replace("base/main.tf", r#""system:serviceaccount:ops:*""#, "[]");
     assert!(faults(&project.check("base", 0)).is_empty());
 }

@@ -237,7 +237,12 @@ impl<'a> KeyUses<'a> {
             return;
         }
         let foreign = key.is_foreign_to(context.stack, &launcher.meta.scope.account);
-        let access = key.face(&launcher.access, foreign.is_yes() || (purpose == Purpose::Image && !foreign.is_no()));
+        let mut access =
+            key.face(&launcher.access, foreign.is_yes() || (purpose == Purpose::Image && !foreign.is_no()));
+        // The organization's policies spare a service-linked role, which this is even where its ARN is not known.
+        if matches!(launcher.caller, Caller::AutoScaling) {
+            (access.scps, access.rcps) = Default::default();
+        }
         let origin =
             if named.origin == Origin::default() { launcher.meta.origin.clone() } else { named.origin.clone() };
         let (subject, caller, meta) = (launcher.subject.clone(), launcher.caller, launcher.meta.clone());
