@@ -110,7 +110,7 @@ pub fn sole_hole(spelling: &str) -> Option<Hole> {
 }
 
 /// The first hole that may hide separators or wildcards.
-pub(crate) fn open_hole(spelling: &str) -> Option<Hole> {
+pub fn open_hole(spelling: &str) -> Option<Hole> {
     if spelling.is_ascii() { None } else { holes(spelling).find(|hole| hole.kind == HoleKind::Any) }
 }
 

@@ -76,9 +76,8 @@ impl<'a> AwsAuth<'a> {
 fn rows(value: &Node) -> Node {
     let Value::String(yaml) = &value.value else { return value.clone() };
     parse::yaml(yaml, Origins::Fixed(&value.origin)).map(Parsed::into_first).unwrap_or_else(|_| {
-        let hole = text::holes(yaml)
-            .next()
-            .unwrap_or_else(|| Hole::new(HoleKind::Any, "an aws-auth whose rows are valid YAML"));
+        let hole =
+            text::open_hole(yaml).unwrap_or_else(|| Hole::new(HoleKind::Any, "an aws-auth whose rows are valid YAML"));
         Node::new(Value::Unknown(hole.text().into()), value.origin.clone())
     })
 }

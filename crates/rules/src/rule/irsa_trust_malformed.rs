@@ -7,22 +7,33 @@ use eksplain_model::Fault;
 use eksplain_source::{Finding, Severity};
 
 use crate::access::Sheet;
+use crate::analysis::grouping::by_cause;
 use crate::analysis::is_written;
 use crate::analysis::web_identity::{self, ACTION, Flaw, Outcome, flaw_in, providers, trust_of};
+use crate::wording::list;
 use crate::{Checked, Context};
 
 pub const NAME: &str = "irsa-trust-malformed";
 
 pub fn check(context: &Context<'_>, out: &mut Checked) {
-    let mut judged = HashSet::new();
+    let (mut judged, mut flawed) = (HashSet::new(), vec![]);
     for (exchange, outcome) in web_identity::exchanges(context) {
         judged.extend(exchange.role.map(ptr::from_ref));
         if let Outcome::Malformed(flaw) = outcome {
-            let message =
-                format!("{}: role {} accepts no token of its cluster", exchange.consequence(), exchange.role_name());
-            let fault = fault(message, flaw).related(&exchange.annotation.origin, "the pods ask for that role");
-            out.raise(fault, &[&exchange.workload.meta]);
+            flawed.push((exchange, flaw));
         }
+    }
+    for group in by_cause(flawed, |(exchange, flaw)| (&exchange.annotation.value, flaw.why.clone())) {
+        let surest = group.all().min_by_key(|(exchange, _)| exchange.workload.meta.uncertain.is_some());
+        let (exchange, flaw) = surest.unwrap_or(&group.first);
+        let message =
+            format!("{}: role {} accepts no token of its cluster", exchange.consequence(), exchange.role_name());
+        let mut fault = fault(message, flaw).related(&exchange.annotation.origin, "the pods ask for that role");
+        let others =
+            group.all().map(|(other, _)| &other.workload.title).filter(|title| **title != exchange.workload.title);
+        let others = list(others);
+        fault.finding.notes.extend((!others.is_empty()).then(|| format!("nor will {others}")));
+        out.raise(fault, &[&exchange.workload.meta]);
     }
     // The pods may be in another stack, and a flaw in the policy itself shows without them.
     for role in context.stack.roles.iter().filter(|role| !judged.contains(&ptr::from_ref(*role))) {

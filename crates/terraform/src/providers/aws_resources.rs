@@ -4,6 +4,7 @@ use eksplain_iam::{Arn, HoleKind, Text, data};
 use eksplain_model::{Scope, last_segment};
 use eksplain_source::Node;
 
+use crate::nodes::unknown;
 use crate::resource::Resource;
 
 /// For a type that nothing here describes further: its service, and what its ARN's resource starts with before its name.
@@ -39,6 +40,7 @@ pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
     }
     let text = match (kind, name) {
         ("aws_organizations_organization", "roots") => return Some(organization_roots(resource)),
+        ("aws_db_instance" | "aws_rds_cluster", "master_user_secret") => return master_user_secret(resource),
         (_, "arn") => return resource.given("arn").is_none().then(|| resource.string(arn(resource, kind))),
         ("aws_iam_service_linked_role", "name") => service_linked_name(resource),
         ("aws_kms_alias", "name") => generated_name(resource, "name", "alias/")?,
@@ -56,6 +58,16 @@ pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
         _ => return None,
     };
     Some(resource.string(text))
+}
+
+/// RDS keeps the password in a secret of its own making, which policies for external-secrets often name.
+fn master_user_secret(resource: Resource) -> Option<Node> {
+    let name = Text::concat(&["secret:rds!", &resource.hole(HoleKind::Generated, "secret")]);
+    let other =
+        |field: &'static str| (field, unknown(format!("the {field} of {}", resource.address()), &resource.origin()));
+    let arn = ("secret_arn", resource.string(resource.scope().arn("secretsmanager", &name)));
+    let secret = Node::map([arn, other("kms_key_id"), other("secret_status")], resource.origin());
+    (resource.arg("manage_master_user_password").flag() == Some(true)).then(|| Node::list([secret], resource.origin()))
 }
 
 /// `None` when the name is given.

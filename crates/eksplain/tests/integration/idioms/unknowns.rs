@@ -256,3 +256,16 @@ resource "aws_autoscaling_group" "workers" {
     let report = project.run("check base --scp scp.json --account 111122223333").stdout;
     assert!(report.contains("node group workers") && !report.contains("will die at launch"), "{report}");
 }
+
+#[test]
+fn the_secret_that_rds_makes_is_a_secret() {
+    let secret = "aws_db_instance.shop.master_user_secret[0].secret_arn";
+    let project = stack(&[
+        r#"resource "aws_db_instance" "shop" { manage_master_user_password = true }"#,
+        &role("secrets", "ops:external-secrets", &allowing(&["secretsmanager:GetSecretValue"], secret)),
+        &release("external-secrets", "0.14.4", &annotated("aws_iam_role.secrets.arn")),
+    ]);
+    let store = "apiVersion: external-secrets.io/v1\nkind: ClusterSecretStore\nmetadata: {name: aws}";
+    project.write("base/store.yaml", format!("{store}\nspec: {{provider: {{aws: {{service: SecretsManager}}}}}}"));
+    assert_says(&project.check("base", 0), "verified", "its one call is allowed");
+}

@@ -222,3 +222,20 @@ fn a_cluster_that_is_looked_up_may_be_the_one_that_is_created() {
     assert_says(&project.check("base --account 111122223333", 0), "assumptions", "trusts is that of its cluster");
     assert_eq!(rules(&project.check("base --account 111122223333 --var name=test", 1)), ["irsa-trust-malformed"]);
 }
+
+#[test]
+fn service_accounts_that_share_a_flawed_role_are_one_finding() {
+    let accounts = r#"
+resource "kubernetes_service_account" "puller" {
+  for_each = toset(["a", "b", "c"])
+  metadata {
+    name        = "puller"
+    namespace   = each.key
+    annotations = { "eks.amazonaws.com/role-arn" = aws_iam_role.puller.arn }
+  }
+}
+"#;
+    let report = stack(&[accounts, &role("puller", "*:puller", &allowing(&["ecr:*"], r#""*""#))]).check("base", 1);
+    assert_eq!(faults(&report).len(), 1);
+    assert_says(&report, "findings", "nor will service account b/puller and service account c/puller");
+}
