@@ -56,7 +56,7 @@ pub trait Providers {
     fn attribute(&self, instance: Instance<'_>, name: &str) -> Option<Node>;
 
     /// The computed attributes to list, beside the configured arguments, when a whole resource is used as a value.
-    fn attribute_names(&self, _mode: Mode, _resource_type: &str) -> &[&str] {
+    fn attribute_names(&self, _resource_type: &str) -> &[&str] {
         &[]
     }
 

@@ -78,7 +78,7 @@ impl Providers for World<'_> {
         self.compute(Resource { world: self, form: Form::Source(instance) }, name)
     }
 
-    fn attribute_names(&self, _: Mode, resource_type: &str) -> &[&str] {
+    fn attribute_names(&self, resource_type: &str) -> &[&str] {
         match resource_type {
             "aws_partition" => &["id", "partition", "dns_suffix", "reverse_dns_prefix"],
             "aws_region" => &["id", "name", "region"],

@@ -99,7 +99,7 @@ impl Evaluator<'_> {
     /// Without a provider's schema, any further attribute may exist.
     pub(super) fn whole_resource(&self, id: usize) -> Value {
         let resource = self.resource(id);
-        let computed = self.providers.attribute_names(resource.mode, &resource.of_type).iter().map(|&name| name.into());
+        let computed = self.providers.attribute_names(&resource.of_type).iter().map(|&name| name.into());
         let names = argument_names(&resource.block.body, &META_ARGUMENTS).into_iter().chain(computed);
         let entries = names.map(|name| (name.clone(), self.resource_attribute(id, &name))).collect();
         Value::map(MapKind::Object, entries, Some(Rest::open(holes::value_of(&resource.address))))
