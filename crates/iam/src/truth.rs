@@ -2,9 +2,10 @@
 
 use crate::Hole;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Truth {
     Yes,
+    #[default]
     No,
     /// Depends on what fills this hole.
     Unknown(Hole),

@@ -1,6 +1,6 @@
 //! EKS clusters, and what the EKS API keeps for each.
 
-use eksplain_iam::Text;
+use eksplain_iam::{Text, Truth};
 use eksplain_source::Node;
 
 use crate::catalogue::{Version, parse_version};
@@ -33,7 +33,7 @@ pub struct Cluster {
     pub auto_mode: bool,
     /// The role of Auto Mode's built-in node pools.
     pub auto_mode_node_role: Option<Text>,
-    pub ipv6: bool,
+    pub ipv6: Truth,
     /// Of Kubernetes, as `1.33`. Absent when it is not written.
     pub version: Option<Text>,
 }
@@ -74,7 +74,7 @@ pub struct PodIdentity {
     pub service_account: Located,
     pub role: Located,
     pub target_role: Option<Located>,
-    pub session_tags_disabled: bool,
+    pub session_tags_disabled: Truth,
 }
 
 /// An EKS add-on. Its own Pod Identity associations are listed with the others, in the add-on's namespace.
@@ -103,6 +103,16 @@ impl AuthMode {
 }
 
 impl Cluster {
+    /// Auto Mode brings its own agents and entries, so while it may be on, none is known to be missing.
+    #[must_use]
+    pub fn with_auto_mode(mut self, on: Truth) -> Self {
+        self.auto_mode = on.is_yes();
+        if let Truth::Unknown(hole) = on {
+            self.meta.open.get_or_insert(hole.name);
+        }
+        self
+    }
+
     pub fn kubernetes(&self) -> Option<Version> {
         parse_version(self.version.as_ref()?)
     }

@@ -1,6 +1,6 @@
 //! Where pods run, apart from Karpenter's node classes, which are Kubernetes objects.
 
-use eksplain_iam::Text;
+use eksplain_iam::{Text, Truth};
 
 use crate::{ClusterRef, Located, Meta};
 
@@ -40,8 +40,8 @@ pub struct LaunchTemplate {
 
 #[derive(Clone, Debug)]
 pub struct Volume {
-    /// Absent when it is not set or not known.
-    pub encrypted: Option<bool>,
+    /// Whether it asks to be. The account may encrypt it anyway.
+    pub encrypted: Truth,
     pub key: Option<Located>,
 }
 

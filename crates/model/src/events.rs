@@ -1,6 +1,6 @@
 //! The queue and the EventBridge rules that carry interruption events.
 
-use eksplain_iam::Text;
+use eksplain_iam::{Text, Truth};
 use eksplain_source::Node;
 
 use crate::{Document, Located, Meta};
@@ -31,7 +31,7 @@ pub struct EventRule {
     pub arn: Text,
     /// The decoded event pattern.
     pub pattern: Node,
-    pub disabled: bool,
+    pub disabled: Truth,
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! KMS. A reference to a key is its id, its ARN, an alias or an alias's ARN. `Stack::key` resolves them all.
 
-use eksplain_iam::Text;
+use eksplain_iam::{Text, Truth};
 
 use crate::{Document, Located, Meta};
 
@@ -11,7 +11,7 @@ pub struct Key {
     /// Absent for a key of the stack, this means the default policy, which leaves all to the account's IAM policies.
     /// For an open key it means that the policy is not in view.
     pub policy: Option<Document>,
-    pub disabled: bool,
+    pub disabled: Truth,
 }
 
 /// A policy that is set apart from its key, and replaces the key's own.
@@ -46,7 +46,7 @@ pub struct Grant {
 pub struct DefaultEbsKey {
     pub meta: Meta,
     pub key: Option<Located>,
-    pub encrypt_by_default: Option<bool>,
+    pub encrypt_by_default: Option<Truth>,
 }
 
 /// What a grant must allow for a launch or a volume, as AWS's guide gives it to the Auto Scaling role.

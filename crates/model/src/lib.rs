@@ -20,6 +20,7 @@ mod stack;
 
 pub mod catalogue;
 pub mod helm;
+pub mod switch;
 pub mod workload;
 
 pub use cluster::{AccessEntry, AccessPolicy, Addon, AuthMode, Cluster, ClusterRef, PodIdentity};

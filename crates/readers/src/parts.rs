@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use eksplain_iam::text::{has_holes, shown};
-use eksplain_iam::{Arn, HoleKind, Text};
+use eksplain_iam::{Arn, HoleKind, Text, Truth};
 use eksplain_model::{
     Addon, Ambient, Attached, Attachment, ClusterRef, Credentials, Deployer, Document, Located, Meta, Object,
     PodIdentity, Release, Role, Scope, ServiceLinkedRole, Stack, Tool, helm, last_segment,
@@ -199,7 +199,7 @@ impl<'a> Parts<'a> {
             service_account,
             role,
             target_role: None,
-            session_tags_disabled: false,
+            session_tags_disabled: Truth::No,
         }));
         let configuration = self.decoded(configuration, &format!("the configuration of add-on {name}"));
         let configuration = self.secrets.redact(&configuration);

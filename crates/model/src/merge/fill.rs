@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use eksplain_iam::{Hole, Text, text};
+use eksplain_iam::{Hole, Text, Truth, text};
 use eksplain_source::{Map, Node, Origin, Value};
 
 use crate::*;
@@ -106,7 +106,7 @@ macro_rules! nothing_to_fill {
     )*};
 }
 
-nothing_to_fill!(bool, u32, usize, i64, String, Hole, Origin, semver::Version);
+nothing_to_fill!(bool, u32, usize, i64, String, Hole, Truth, Origin, semver::Version);
 nothing_to_fill!(Tool, AuthMode, NodeGroupKind, OrgPolicyKind, Absent, ClientKind, TokenKind, Host, Source);
 
 fill_fields! {

@@ -93,9 +93,8 @@ fn class_facts(class: &NodeClass, pool: Option<&Pool>, version: &Version, scope:
         None => scope.arn("kms", &["key/", key].concat()),
     };
     // The account may encrypt by default, so only a volume that asks for it is known to be encrypted.
-    let encrypted = !class.assumed
-        && !class.volumes.is_empty()
-        && class.volumes.iter().all(|volume| volume.encrypted == Some(true));
+    let encrypted =
+        !class.assumed && !class.volumes.is_empty() && class.volumes.iter().all(|volume| volume.encrypted.is_yes());
     let metadata = |option: &str, default: &str| {
         let node = spec.get("metadataOptions").get(option);
         text(Some(node.text().unwrap_or(default).into()).filter(|_| !class.assumed), &node.origin)

@@ -1,6 +1,6 @@
 //! Workloads from Helm releases, and from EKS add-ons, whose configuration follows their chart's values.
 
-use eksplain_iam::{HoleKind, Text, text};
+use eksplain_iam::{HoleKind, Text, Truth, text};
 use eksplain_source::{Node, Origin};
 
 use super::binding::{annotated, own_credentials};
@@ -8,7 +8,7 @@ use super::install::{Found, Install, Pin};
 use super::settings::Written;
 use super::{Basis, Binding, ServiceAccount, Via};
 use crate::catalogue::{Catalogue, Chart, Controller, Resolved, parse_version};
-use crate::{Addon, Located, Release};
+use crate::{Addon, Located, Release, switch};
 
 /// Kubernetes cuts names to this length.
 const LONGEST_NAME: usize = 63;
@@ -68,7 +68,8 @@ fn service_account(release: &Release, chart: &str, layout: &Chart) -> ServiceAcc
     let places = || layout.service_account.iter().map(|path| values.at(path));
     let nothing = Node::default();
     let settings = places().find(|node| node.is_map()).or_else(|| places().next()).unwrap_or(&nothing);
-    let created = settings.get("create").flag() != Some(false);
+    let made_elsewhere = switch::turned_off(settings.get("create"));
+    let created = !made_elsewhere.is_yes();
     let name = Located::of(settings.get("name")).unwrap_or_else(|| match &layout.default_service_account {
         Some(name) => Located::new(name.as_str(), release.meta.origin.clone()),
         None if created => full_name(release, chart, layout),
@@ -77,7 +78,7 @@ fn service_account(release: &Release, chart: &str, layout: &Chart) -> ServiceAcc
     let namespace =
         layout.namespace.as_ref().and_then(|path| known(values, path)).unwrap_or_else(|| release.namespace.clone());
     let mut account = annotated(namespace, name, if created { settings.get("annotations") } else { &nothing });
-    account.created = created && (account.irsa_role.is_some() || !is_local(release));
+    account.created = created && (account.irsa_role.is_some() || (made_elsewhere.is_no() && !is_local(release)));
     account
 }
 
@@ -172,7 +173,7 @@ pub(super) fn release(release: &Release, catalogue: &Catalogue) -> Option<Found>
     let install = controller.map(|controller| {
         let pin = pin(&controller, &layout, release, in_name);
         let host_network =
-            layout.host_network.as_ref().is_some_and(|path| release.values.at(path).flag() == Some(true));
+            Truth::any(layout.host_network.iter().map(|path| switch::turned_on(release.values.at(path))));
         Install { host_network, ..Install::new(controller, pin, Via::Helm, written) }
     });
     let (meta, cluster) = (release.meta.clone(), release.cluster.clone());

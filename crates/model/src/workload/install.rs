@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eksplain_iam::{Hole, HoleKind, Text};
+use eksplain_iam::{Hole, HoleKind, Text, Truth};
 use eksplain_source::Origin;
 use semver::Version;
 
@@ -30,7 +30,7 @@ pub(super) struct Install {
     pub pin: Pin,
     pub via: Via,
     pub written: Written,
-    pub host_network: bool,
+    pub host_network: Truth,
     /// The objects that name this service account as their credentials.
     pub lent: Vec<Object>,
     /// The service account is not that of the controller's pods, so it serves only `lent`.
@@ -96,7 +96,7 @@ impl Found {
 
 impl Install {
     pub fn new(controller: Arc<Controller>, pin: Pin, via: Via, written: Written) -> Self {
-        Self { controller, pin, via, written, host_network: false, lent: vec![], is_borrower: false }
+        Self { controller, pin, via, written, host_network: Truth::No, lent: vec![], is_borrower: false }
     }
 
     fn settle(self, found: &mut Found, stack: &Stack, classes: &[NodeClass]) -> Installed {
@@ -129,8 +129,8 @@ impl Install {
                 facts.settings.entry(setting.name.clone()).or_insert_with(Fact::on);
             }
         }
-        if cluster.is_some_and(|cluster| cluster.ipv6) && controller.setting("ipv6").is_some() {
-            facts.settings.entry("ipv6".to_owned()).or_insert_with(Fact::on);
+        if let Some(cluster) = cluster.filter(|cluster| !cluster.ipv6.is_no() && controller.setting("ipv6").is_some()) {
+            facts.settings.entry("ipv6".to_owned()).or_insert_with(|| Fact { on: cluster.ipv6.clone(), ..Fact::on() });
         }
         let mut own = vec![];
         if controller.node_classes {
@@ -147,7 +147,7 @@ impl Install {
             version: pin.version,
             basis: pin.basis,
             version_origin: pin.origin,
-            host_network: host_network || controller.host_network,
+            host_network: host_network.or(|| controller.host_network.into()),
             controller,
             via,
             facts,

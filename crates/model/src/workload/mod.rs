@@ -13,7 +13,7 @@ mod settings;
 use std::fmt;
 use std::sync::Arc;
 
-use eksplain_iam::{Hole, Text};
+use eksplain_iam::{Hole, Text, Truth};
 use eksplain_source::Origin;
 use semver::Version;
 
@@ -95,7 +95,7 @@ pub struct Installed {
     pub ignored: Vec<Ignored>,
     /// The node classes that it launches from. With none in view, one that is assumed.
     pub classes: Vec<NodeClass>,
-    pub host_network: bool,
+    pub host_network: Truth,
 }
 
 /// What the version rests on.

@@ -4,7 +4,7 @@ use eksplain_iam::{Hole, HoleKind, Text, Truth, text};
 use eksplain_source::{Node, Origin};
 
 use super::settings::tags_of;
-use crate::{ClusterRef, Located, Meta, Object, Stack, Tool, Volume, is_placeholder};
+use crate::{ClusterRef, Located, Meta, Object, Stack, Tool, Volume, is_placeholder, switch};
 
 /// An EC2NodeClass or an AWSNodeTemplate.
 #[derive(Clone, Debug, Default)]
@@ -134,12 +134,12 @@ pub(super) fn class(meta: &Meta, cluster: &ClusterRef, name: Text, legacy: bool,
     };
     let ami_family = Located::of(spec.get("amiFamily")).or_else(|| ami_terms.iter().find_map(of_alias));
     let volume = |mapping: &Node| Volume {
-        encrypted: mapping.at("ebs.encrypted").flag(),
+        encrypted: switch::turned_on(mapping.at("ebs.encrypted")),
         key: Located::of(mapping.at("ebs.kmsKeyID")),
     };
     let mut volumes: Vec<_> = spec.get("blockDeviceMappings").items().iter().map(volume).collect();
     if volumes.is_empty() && ami_family.as_ref().is_none_or(|family| *family.value != *"Custom") {
-        volumes.push(Volume { encrypted: Some(true), key: None });
+        volumes.push(Volume { encrypted: Truth::Yes, key: None });
     }
     let (tags, more_tags) = tags_of(spec.get("tags"));
     NodeClass {

@@ -8,7 +8,7 @@ use super::install::{Found, Install, Pin};
 use super::settings::Written;
 use super::{Binding, Via};
 use crate::catalogue::Catalogue;
-use crate::{Located, Object, Stack};
+use crate::{Located, Object, Stack, switch};
 
 /// An image's repository and tag. The port of a registry is no tag.
 pub fn split_image(image: &str) -> (&str, Option<&str>) {
@@ -43,7 +43,7 @@ fn controller(object: &Object, container: &Node, catalogue: &Catalogue) -> Optio
     let mut account = annotated(namespace_of(object), name, &Node::default());
     account.created = false;
     let labels = object.body.at("spec.template.metadata.labels").entries();
-    let host_network = pod.get("hostNetwork").flag() == Some(true);
+    let host_network = switch::turned_on(pod.get("hostNetwork"));
     Some(Found {
         meta: object.meta.clone(),
         cluster: object.cluster.clone(),

@@ -2,14 +2,14 @@
 
 use eksplain_model::{
     AccessEntry, AccessPolicy, AuthMode, Cluster, ClusterRef, FargateProfile, FargateSelector, Located, NodeGroup,
-    NodeGroupKind, PodIdentity,
+    NodeGroupKind, PodIdentity, switch,
 };
 use eksplain_source::Node;
 
 use super::{Reader, Resource};
 use crate::names::{auth_mode, cluster_named};
 use crate::parts::{AddonSettings, Parts};
-use crate::tree::{all_located, either, is_on, listed_pairs, located_or, pairs, text};
+use crate::tree::{all_located, either, listed_pairs, located_or, pairs, text};
 
 pub fn reader(kind: &str) -> Option<Reader> {
     Some(match kind {
@@ -34,13 +34,12 @@ pub fn cluster(resource: &Resource<'_>, parts: &mut Parts<'_>) {
         role: Some(parts.required(meta, &resource.properties, "RoleArn")),
         auth_mode: auth_mode(resource.get("AccessConfig.AuthenticationMode"), AuthMode::ConfigMap, &meta.origin),
         admits_creator: if admits.is_null() { Some(true) } else { admits.flag() },
-        auto_mode: is_on(resource.get("ComputeConfig.Enabled")),
         auto_mode_node_role: text(resource.get("ComputeConfig.NodeRoleArn")),
-        ipv6: resource.get("KubernetesNetworkConfig.IpFamily").text() == Some("ipv6"),
+        ipv6: switch::is(resource.get("KubernetesNetworkConfig.IpFamily"), "ipv6"),
         version: text(resource.get("Version")),
         ..cluster_named(meta.clone(), &resource.attribute("Ref"))
     };
-    parts.stack.clusters.push(cluster);
+    parts.stack.clusters.push(cluster.with_auto_mode(switch::turned_on(resource.get("ComputeConfig.Enabled"))));
 }
 
 fn access_entry(resource: &Resource<'_>, parts: &mut Parts<'_>) {
@@ -72,7 +71,7 @@ fn pod_identity(resource: &Resource<'_>, parts: &mut Parts<'_>) {
         service_account,
         role,
         target_role: Located::of(resource.get("TargetRoleArn")),
-        session_tags_disabled: is_on(resource.get("DisableSessionTags")),
+        session_tags_disabled: switch::turned_on(resource.get("DisableSessionTags")),
     });
 }
 

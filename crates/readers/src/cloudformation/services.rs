@@ -2,7 +2,7 @@
 
 use eksplain_model::{
     EventRule, EventTarget, Key, KeyAlias, LaunchTemplate, Located, NodeGroup, NodeGroupKind, Queue, QueuePolicy,
-    Volume,
+    Volume, switch,
 };
 use eksplain_source::Node;
 
@@ -26,7 +26,7 @@ pub fn reader(kind: &str) -> Option<Reader> {
 
 fn key(resource: &Resource<'_>, parts: &mut Parts<'_>) {
     let policy = parts.optional_document(&resource.meta, &resource.properties, "KeyPolicy");
-    let disabled = resource.get("Enabled").flag() == Some(false);
+    let disabled = switch::turned_off(resource.get("Enabled"));
     parts.stack.keys.push(Key { meta: resource.meta.clone(), arn: resource.attribute("Arn"), policy, disabled });
 }
 
@@ -57,7 +57,7 @@ fn event_rule(resource: &Resource<'_>, parts: &mut Parts<'_>) {
         parts.stack.event_targets.push(EventTarget { meta: meta.clone(), rule: name.clone(), arn, role });
     }
     let pattern = parts.decoded(resource.get("EventPattern"), &format!("the EventPattern of {}", resource.id));
-    let disabled = resource.get("State").text() == Some("DISABLED");
+    let disabled = switch::is(resource.get("State"), "DISABLED");
     parts.stack.event_rules.push(EventRule {
         meta: meta.clone(),
         name,
@@ -70,7 +70,7 @@ fn event_rule(resource: &Resource<'_>, parts: &mut Parts<'_>) {
 fn launch_template(resource: &Resource<'_>, parts: &mut Parts<'_>) {
     let data = either(resource.get("LaunchTemplateData"), &resource.properties);
     let volume = |mapping: &Node| Volume {
-        encrypted: mapping.at("Ebs.Encrypted").flag(),
+        encrypted: switch::turned_on(mapping.at("Ebs.Encrypted")),
         key: Located::of(mapping.at("Ebs.KmsKeyId")),
     };
     let profile = data.get("IamInstanceProfile");

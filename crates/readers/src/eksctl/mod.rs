@@ -6,7 +6,7 @@ mod workloads;
 
 use eksplain_iam::Text;
 use eksplain_model::{
-    AccessEntry, AccessPolicy, AuthMode, Cluster, ClusterRef, Credentials, Located, Meta, OidcProvider, Tool,
+    AccessEntry, AccessPolicy, AuthMode, Cluster, ClusterRef, Credentials, Located, Meta, OidcProvider, Tool, switch,
 };
 use eksplain_source::{Node, Origin};
 use serde_json::{Value as Json, json};
@@ -63,15 +63,12 @@ fn cluster(body: &Node, mut meta: Meta, parts: &mut Parts<'_>) -> Cluster {
         role: Located::of(body.at("iam.serviceRoleARN")),
         auth_mode: mode.filter(|_| creates || !access.get("authenticationMode").is_null()),
         admits_creator: if admits.is_null() { creates.then_some(true) } else { admits.flag() },
-        auto_mode: is_on(body.at("autoModeConfig.enabled")),
         auto_mode_node_role: text(body.at("autoModeConfig.nodeRoleARN")),
-        ipv6: body
-            .at("kubernetesNetworkConfig.ipFamily")
-            .text()
-            .is_some_and(|family| family.eq_ignore_ascii_case("ipv6")),
+        ipv6: switch::is(body.at("kubernetesNetworkConfig.ipFamily"), "ipv6"),
         version: text(body.at("metadata.version")),
         ..cluster_named(meta, &name)
     }
+    .with_auto_mode(switch::turned_on(body.at("autoModeConfig.enabled")))
 }
 
 impl Config<'_, '_> {

@@ -3,7 +3,7 @@
 use eksplain_iam::Text;
 use eksplain_model::{
     AccessEntry, AuthMode, FargateProfile, FargateSelector, InstanceProfile, LaunchTemplate, Located, Meta, NodeGroup,
-    NodeGroupKind, Volume,
+    NodeGroupKind, Volume, switch,
 };
 use eksplain_source::Node;
 use serde_json::Value as Json;
@@ -48,7 +48,7 @@ impl Config<'_, '_> {
             instance_profile = instance_profile.or_else(|| Some(self.instance_profile(&meta, id.clone(), role)));
         }
         let volume = |holder: &Node| Volume {
-            encrypted: holder.get("volumeEncrypted").flag(),
+            encrypted: switch::turned_on(holder.get("volumeEncrypted")),
             key: Located::of(holder.get("volumeKmsKeyID")),
         };
         let own_template = Located::of(item.at("launchTemplate.id"));

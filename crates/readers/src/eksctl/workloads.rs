@@ -1,7 +1,7 @@
 //! Service accounts, Pod Identity associations, add-ons, and the Karpenter that eksctl installs.
 
 use eksplain_iam::Text;
-use eksplain_model::{Located, Meta, PodIdentity, Queue, Release};
+use eksplain_model::{Located, Meta, PodIdentity, Queue, Release, switch};
 use eksplain_source::Node;
 use serde_json::json;
 
@@ -53,7 +53,7 @@ impl Config<'_, '_> {
                 service_account,
                 role,
                 target_role: Located::of(item.get("targetRoleARN")),
-                session_tags_disabled: is_on(item.get("disableSessionTags")),
+                session_tags_disabled: switch::turned_on(item.get("disableSessionTags")),
                 meta,
             };
             self.parts.stack.pod_identities.push(association);
@@ -117,7 +117,8 @@ impl Config<'_, '_> {
             || is_on(self.body.at("addonsConfig.autoApplyPodIdentityAssociations"));
         let trust = self.irsa_trust((&*settings.name == "vpc-cni").then_some("kube-system:aws-node"));
         let for_ipv6 = Node::from_json(&json!({SERVICE_ACCOUNT.switches: {"IPv6": true}}), &meta.origin);
-        let item = if self.cluster.ipv6 && &*settings.name == "vpc-cni" && !has_own { &for_ipv6 } else { item };
+        let item =
+            if self.cluster.ipv6.is_yes() && &*settings.name == "vpc-cni" && !has_own { &for_ipv6 } else { item };
         match recommended {
             _ if !settings.associations.is_empty() => {}
             _ if has_own && !self.has_oidc() => {}

@@ -2,7 +2,7 @@
 
 use eksplain_model::{
     AccessEntry, AccessPolicy, AuthMode, Cluster, ClusterRef, FargateProfile, FargateSelector, NodeGroup,
-    NodeGroupKind, PodIdentity,
+    NodeGroupKind, PodIdentity, switch,
 };
 use eksplain_source::Node;
 
@@ -10,7 +10,7 @@ use super::Reader;
 use super::program::{CLUSTER, Resource};
 use crate::names::auth_mode;
 use crate::parts::{AddonSettings, Parts};
-use crate::tree::{all_located, either, is_on, located_or, pairs, text};
+use crate::tree::{all_located, either, located_or, pairs, text};
 
 pub fn reader(kind: &str) -> Option<Reader> {
     Some(match kind {
@@ -41,13 +41,12 @@ fn cluster(resource: &Resource<'_>, parts: &mut Parts<'_>) {
         role: resource.located("roleArn"),
         auth_mode: auth_mode(mode, AuthMode::ConfigMap, &resource.meta.origin),
         admits_creator: if admits.is_null() { Some(access.is_null()) } else { admits.flag() },
-        auto_mode: is_on(resource.get("computeConfig.enabled")),
         auto_mode_node_role: text(resource.get("computeConfig.nodeRoleArn")),
-        ipv6: resource.get("kubernetesNetworkConfig.ipFamily").text() == Some("ipv6"),
+        ipv6: switch::is(resource.get("kubernetesNetworkConfig.ipFamily"), "ipv6"),
         version: text(resource.get("version")),
         ..resource.names().cluster()
     };
-    parts.stack.clusters.push(cluster);
+    parts.stack.clusters.push(cluster.with_auto_mode(switch::turned_on(resource.get("computeConfig.enabled"))));
 }
 
 fn access_entry(resource: &Resource<'_>, parts: &mut Parts<'_>) {
@@ -76,7 +75,7 @@ fn pod_identity(resource: &Resource<'_>, parts: &mut Parts<'_>) {
         service_account: resource.required("serviceAccount", parts),
         role: resource.required("roleArn", parts),
         target_role: resource.located("targetRoleArn"),
-        session_tags_disabled: is_on(resource.get("disableSessionTags")),
+        session_tags_disabled: switch::turned_on(resource.get("disableSessionTags")),
     };
     parts.stack.pod_identities.push(association);
 }

@@ -2,7 +2,7 @@
 
 use eksplain_model::{
     DefaultEbsKey, EventRule, EventTarget, Grant, Key, KeyAlias, KeyPolicy, LaunchTemplate, Located, NodeGroup,
-    NodeGroupKind, Queue, QueuePolicy, Volume,
+    NodeGroupKind, Queue, QueuePolicy, Volume, switch,
 };
 use eksplain_source::Node;
 
@@ -33,7 +33,7 @@ pub fn reader(kind: &str) -> Option<Reader> {
 
 fn key(resource: &Resource<'_>, parts: &mut Parts<'_>) {
     let policy = parts.optional_document(&resource.meta, &resource.properties, "policy");
-    let disabled = resource.get("isEnabled").flag() == Some(false);
+    let disabled = switch::turned_off(resource.get("isEnabled"));
     parts.stack.keys.push(Key { meta: resource.meta.clone(), arn: resource.names().arn(), policy, disabled });
 }
 
@@ -57,7 +57,7 @@ fn grant(resource: &Resource<'_>, parts: &mut Parts<'_>) {
 
 fn ebs_default(resource: &Resource<'_>, parts: &mut Parts<'_>) {
     let (key, enabled) = (resource.located("keyArn"), resource.get("enabled"));
-    let encrypt_by_default = if enabled.is_null() { key.is_none().then_some(true) } else { enabled.flag() };
+    let encrypt_by_default = (key.is_none() || !enabled.is_null()).then(|| !switch::turned_off(enabled));
     parts.stack.default_ebs_keys.push(DefaultEbsKey { meta: resource.meta.clone(), key, encrypt_by_default });
 }
 
@@ -77,7 +77,7 @@ fn queue_policy(resource: &Resource<'_>, parts: &mut Parts<'_>) {
 fn event_rule(resource: &Resource<'_>, parts: &mut Parts<'_>) {
     let (meta, names) = (resource.meta.clone(), resource.names());
     let pattern = parts.decoded(resource.get("eventPattern"), &format!("the eventPattern of {}", resource.name()));
-    let disabled = resource.get("state").text() == Some("DISABLED") || resource.get("isEnabled").flag() == Some(false);
+    let disabled = switch::is(resource.get("state"), "DISABLED").or(|| switch::turned_off(resource.get("isEnabled")));
     parts.stack.event_rules.push(EventRule { meta, name: names.name(), arn: names.arn(), pattern, disabled });
 }
 
@@ -92,7 +92,10 @@ fn event_target(resource: &Resource<'_>, parts: &mut Parts<'_>) {
 }
 
 fn launch_template(resource: &Resource<'_>, parts: &mut Parts<'_>) {
-    let volume = |ebs: &Node| Volume { encrypted: ebs.get("encrypted").flag(), key: Located::of(ebs.get("kmsKeyId")) };
+    let volume = |ebs: &Node| Volume {
+        encrypted: switch::turned_on(ebs.get("encrypted")),
+        key: Located::of(ebs.get("kmsKeyId")),
+    };
     let mapped = resource.get("blockDeviceMappings").items().iter().map(|mapping| mapping.get("ebs"));
     let (names, profile) = (resource.names(), resource.get("iamInstanceProfile"));
     parts.stack.launch_templates.push(LaunchTemplate {

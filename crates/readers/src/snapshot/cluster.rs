@@ -3,7 +3,7 @@
 use eksplain_iam::Text;
 use eksplain_model::{
     AccessEntry, AccessPolicy, Addon, AuthMode, Cluster, ClusterRef, FargateProfile, FargateSelector, Located, Meta,
-    NodeGroup, NodeGroupKind, PodIdentity,
+    NodeGroup, NodeGroupKind, PodIdentity, switch,
 };
 use eksplain_source::Node;
 
@@ -38,7 +38,7 @@ impl Reader<'_> {
             auth_mode: auth_mode(body.get("authentication_mode"), AuthMode::ConfigMap, &meta.origin),
             auto_mode: is_on(body.get("auto_mode")),
             auto_mode_node_role: known("auto_mode_node_role"),
-            ipv6: is_on(body.get("ipv6")),
+            ipv6: switch::turned_on(body.get("ipv6")),
             ..unread
         });
         let cluster = ClusterRef::named(arn);
@@ -86,7 +86,7 @@ impl Reader<'_> {
                 service_account: Located::new(name, meta.origin.clone()),
                 role: located_or(body.get("role"), "", &meta.origin),
                 target_role: Located::of(body.get("target_role")).filter(|_| body.is_map()),
-                session_tags_disabled: is_on(body.get("session_tags_disabled")),
+                session_tags_disabled: switch::turned_on(body.get("session_tags_disabled")),
                 meta,
             });
         }

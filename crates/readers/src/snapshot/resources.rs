@@ -3,7 +3,7 @@
 use eksplain_iam::Text;
 use eksplain_model::{
     Absent, DefaultEbsKey, Document, EBS_GRANT_OPERATIONS, EventRule, EventTarget, Grant, Image, Key, KeyAlias,
-    LaunchTemplate, Located, Meta, Queue, Volume,
+    LaunchTemplate, Located, Meta, Queue, Volume, switch,
 };
 use eksplain_source::Node;
 
@@ -19,7 +19,7 @@ impl Reader<'_> {
         for (id, template) in self.members(root, "launch_templates").iter().filter(|(_, it)| it.is_map()) {
             let (meta, template) = self.place(&format!("launch template {id}"), template);
             let volume = |volume: &Node| Volume {
-                encrypted: volume.get("encrypted").flag(),
+                encrypted: switch::turned_on(volume.get("encrypted")),
                 key: Located::of(volume.get("key")),
             };
             self.parts.stack.launch_templates.push(LaunchTemplate {
@@ -38,7 +38,11 @@ impl Reader<'_> {
         let (key, by_default) = (self.field(root, "ebs_default_key"), self.field(root, "ebs_encryption_by_default"));
         let (meta, key) = self.place("the account's default EBS key", &key);
         let key = Located::of(&key).filter(|_| !key.is_unknown());
-        self.parts.stack.default_ebs_keys.push(DefaultEbsKey { meta, key, encrypt_by_default: by_default.flag() });
+        self.parts.stack.default_ebs_keys.push(DefaultEbsKey {
+            meta,
+            key,
+            encrypt_by_default: by_default.flag().map(Into::into),
+        });
     }
 
     fn image(&mut self, image: &Node) {
@@ -94,7 +98,7 @@ impl Reader<'_> {
             meta,
             arn: arn.into(),
             policy,
-            disabled: key.get("enabled").flag() == Some(false),
+            disabled: switch::turned_off(key.get("enabled")),
         });
     }
 
@@ -112,7 +116,7 @@ impl Reader<'_> {
             let target =
                 EventTarget { meta: meta.clone(), rule: name.into(), arn: arn.clone(), role: text(rule.get("role")) };
             self.parts.stack.event_targets.push(target);
-            let (pattern, disabled) = (rule.get("pattern").clone(), !is_on(rule.get("enabled")));
+            let (pattern, disabled) = (rule.get("pattern").clone(), !switch::turned_on(rule.get("enabled")));
             self.parts.stack.event_rules.push(EventRule { meta, name: name.into(), arn: rule_arn, pattern, disabled });
         }
         let policy = Some(queue.get("policy")).filter(|policy| !policy.is_null()).cloned().map(Document::new);

@@ -9,11 +9,11 @@ mod sheet;
 
 use std::rc::Rc;
 
-use eksplain_iam::{Answer, Grant, Layer, Miss, Policies, Principal, Request, StatementRef, Text};
+use eksplain_iam::{Answer, Fact, Grant, Layer, Miss, Policies, Principal, Request, StatementRef, Text};
 use eksplain_model::{Role, last_segment};
 use eksplain_source::Origin;
 use serde_json::Value as Json;
-pub use session::session_tags;
+pub use session::{if_tagged, session_tags};
 pub use sheet::Sheet;
 
 use crate::Context;
@@ -33,7 +33,7 @@ pub struct Access<'a> {
     pub grants: Vec<Grant>,
     /// What its answers rest on.
     pub assumptions: Vec<String>,
-    session_tags: Vec<(&'static str, Text)>,
+    session_tags: Vec<(&'static str, Fact)>,
 }
 
 impl<'a> Access<'a> {

@@ -1,6 +1,6 @@
 //! The condition keys that a caller's session puts on each of its requests.
 
-use eksplain_iam::{Fact, Hole, HoleKind, Request, Text};
+use eksplain_iam::{Fact, Hole, HoleKind, Request, Text, Truth};
 use eksplain_model::workload::unnamed_cluster;
 use eksplain_model::{PodIdentity, last_segment};
 
@@ -11,15 +11,14 @@ impl Access<'_> {
     /// With the session tags of Pod Identity.
     #[must_use]
     pub fn through(self, association: &PodIdentity) -> Self {
-        let session_tags =
-            if association.session_tags_disabled { vec![] } else { session_tags(self.context, association) };
-        Self { session_tags, ..self }
+        let tags = session_tags(self.context, association).into_iter();
+        Self { session_tags: tags.map(|(key, value)| (key, if_tagged(association, vec![value]))).collect(), ..self }
     }
 
     /// A request of this caller, with these condition keys and those of its session.
     pub fn request(&self, action: &str, resource: &str, mut context: eksplain_iam::Context) -> Request {
-        for (key, value) in &self.session_tags {
-            context.set(&format!("aws:PrincipalTag/{key}"), value.clone());
+        for (key, fact) in &self.session_tags {
+            context.set_fact(&format!("aws:PrincipalTag/{key}"), fact.clone());
         }
         // Only Pod Identity sets these tags, so a policy that relies on them fails without it.
         for key in SESSION_TAGS.into_iter().filter(|_| self.session_tags.is_empty() && self.role.is_some()) {
@@ -28,6 +27,15 @@ impl Access<'_> {
         context
             .set_unknown_prefix("aws:PrincipalTag/", Hole::new(HoleKind::Any, format!("the tags of {}", self.name())));
         Request { context, ..Request::new(self.principal.clone(), action, resource) }
+    }
+}
+
+/// Of a condition key that has these values unless the association turns session tags off.
+pub fn if_tagged(association: &PodIdentity, values: Vec<Text>) -> Fact {
+    match &association.session_tags_disabled {
+        Truth::Yes => Fact::Absent,
+        Truth::No => Fact::Values(values),
+        Truth::Unknown(hole) => Fact::Maybe(values, hole.clone()),
     }
 }
 

@@ -22,6 +22,7 @@ struct Duty {
     severity: Severity,
     /// Completes "the nodes of ...".
     consequence: &'static str,
+    applies: Truth,
 }
 
 const PULL: Duty = Duty {
@@ -29,18 +30,21 @@ const PULL: Duty = Duty {
     policy: Some("AmazonEC2ContainerRegistryPullOnly"),
     severity: Severity::Error,
     consequence: "cannot pull the images of the CNI and kube-proxy",
+    applies: Truth::Yes,
 };
 const JOIN: Duty = Duty {
     actions: &["ec2:DescribeInstances"],
     policy: Some("AmazonEKSWorkerNodePolicy"),
     severity: Severity::Error,
     consequence: "cannot learn their own names, and will not join",
+    applies: Truth::Yes,
 };
 const POD_IDENTITY: Duty = Duty {
     actions: &["eks-auth:AssumeRoleForPodIdentity"],
     policy: Some("AmazonEKSWorkerNodePolicy"),
     severity: Severity::Error,
     consequence: "cannot fetch Pod Identity credentials",
+    applies: Truth::Yes,
 };
 const IPV4: Duty = Duty {
     actions: &[
@@ -52,9 +56,8 @@ const IPV4: Duty = Duty {
     policy: Some("AmazonEKS_CNI_Policy"),
     severity: Severity::Error,
     consequence: "will never be ready, as the VPC CNI has no role of its own",
+    applies: Truth::Yes,
 };
-const IPV6: Duty =
-    Duty { actions: &["ec2:AssignIpv6Addresses", "ec2:DescribeNetworkInterfaces"], policy: None, ..IPV4 };
 
 pub fn check(rule: &'static str, context: &Context<'_>, out: &mut Checked) {
     let with_access =
@@ -70,8 +73,9 @@ pub fn check(rule: &'static str, context: &Context<'_>, out: &mut Checked) {
             let answers = answers(&duty);
             let denied: Vec<&str> =
                 answers.iter().filter(|(_, allowed)| allowed.is_no()).map(|(action, _)| *action).collect();
-            verdict = verdict.and(|| Truth::all(answers.into_iter().map(|(_, allowed)| allowed)));
-            if !denied.is_empty() {
+            let is_met = (!duty.applies.clone()).or(|| Truth::all(answers.into_iter().map(|(_, allowed)| allowed)));
+            verdict = verdict.and(|| is_met.clone());
+            if is_met.is_no() {
                 let message =
                     format!("the nodes of {subjects} {}: role {role} lacks {}", duty.consequence, list(&denied));
                 let finding = Finding::new(
@@ -137,8 +141,20 @@ fn duties(context: &Context<'_>, node: &NodeRole) -> Vec<Duty> {
     {
         // Where the stack does not manage the CNI, something out of view may give it a role, or replace it.
         let severity = if cni.is_empty() { Severity::Warning } else { Severity::Error };
-        duties.push(Duty { severity, ..if cluster.ipv6 { IPV6 } else { IPV4 } });
+        duties.extend(addressing(&cluster.ipv6).into_iter().map(|duty| Duty { severity, ..duty }));
     }
+    duties
+}
+
+/// The VPC CNI's calls, for each IP family that the cluster may have.
+fn addressing(ipv6: &Truth) -> Vec<Duty> {
+    let actions = &["ec2:AssignIpv6Addresses", "ec2:DescribeNetworkInterfaces"];
+    let mut duties =
+        vec![Duty { applies: !ipv6.clone(), ..IPV4 }, Duty { actions, policy: None, applies: ipv6.clone(), ..IPV4 }];
+    if matches!(ipv6, Truth::Unknown(_)) {
+        duties.push(Duty { actions: &["ec2:DescribeNetworkInterfaces"], ..IPV4 });
+    }
+    duties.retain(|duty| !duty.applies.is_no());
     duties
 }
 

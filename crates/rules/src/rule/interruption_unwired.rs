@@ -102,7 +102,7 @@ fn unknown_queue(stack: &Stack, workload: &Workload, installed: &Installed, name
 fn feeds<'a>(stack: &'a Stack, queue: &'a Queue) -> impl Iterator<Item = (&'a EventRule, &'a EventTarget)> {
     let targets = stack.event_targets.iter().filter(|target| same_thing(&target.arn, &queue.arn));
     targets.filter_map(|target| {
-        Some((stack.event_rules.iter().find(|rule| rule.name == target.rule && !rule.disabled)?, target))
+        Some((stack.event_rules.iter().find(|rule| rule.name == target.rule && !rule.disabled.is_yes())?, target))
     })
 }
 
@@ -120,6 +120,7 @@ fn selects(rule: &EventRule, event: &Event) -> Truth {
         Truth::from(filters.is_null()).or(|| Truth::any(filters.items().iter().map(|filter| matches(filter, value))))
     };
     Truth::from(!rule.pattern.is_null())
+        .and(|| !rule.disabled.clone())
         .and(|| field("source", &event.source))
         .and(|| field("detail-type", &event.detail_type))
 }
@@ -146,7 +147,7 @@ impl Wiring<'_> {
         let stray = Truth::any(stray.map(|target| {
             let is_unseen =
                 || eksplain_iam::Hole::new(eksplain_iam::HoleKind::Any, format!("the pattern of rule {}", target.rule));
-            let is_disabled = stack.event_rules.iter().any(|rule| rule.name == target.rule && rule.disabled);
+            let is_disabled = stack.event_rules.iter().any(|rule| rule.name == target.rule && rule.disabled.is_yes());
             target.arn.equals(&queue.arn).and(|| if is_disabled { Truth::No } else { Truth::Unknown(is_unseen()) })
         }));
         let carried =

@@ -24,8 +24,16 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
     }
     for key_use in &found.uses {
         if let Some(fault) = unusable(context.stack, key_use) {
-            out.raise(fault, &[&key_use.meta]);
+            raise(key_use, fault, out);
             continue;
+        }
+        if let Some(Truth::Unknown(hole)) = key_use.key.part.map(|key| &key.disabled) {
+            out.undecide(
+                NAME,
+                format!("whether key {} is enabled", key_use.key.name),
+                needs(hole),
+                &key_use.named.origin,
+            );
         }
         key_use.access.assumptions.iter().for_each(|assumption| out.assume(assumption));
         let mut calls = key_use.calls();
@@ -52,10 +60,16 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
             let fault = bystanders.iter().fold(fault(context.stack, key_use, &denied), |fault, bystander| {
                 fault.related(&bystander.origin, &bystander.why)
             });
-            out.raise(fault, &[&key_use.meta]);
+            raise(key_use, fault, out);
         }
         conclude(context.stack, key_use, &calls, out);
     }
+}
+
+fn raise(key_use: &KeyUse<'_>, fault: Fault, out: &mut Checked) {
+    let Some(hole) = &key_use.only_if else { return out.raise(fault, &[&key_use.meta]) };
+    let message = format!("if the volumes are encrypted: {}", fault.finding.message);
+    out.undecide(NAME, message, needs(hole), &fault.finding.primary.origin);
 }
 
 fn consequence(key_use: &KeyUse<'_>, certain: bool) -> String {
@@ -77,7 +91,9 @@ fn unusable(stack: &Stack, key_use: &KeyUse<'_>) -> Option<Fault> {
         _ if stack.lacks(Absent::Key, &key_use.named, &key_use.meta.scope) => {
             ("does not exist".to_owned(), "name a key that does".to_owned())
         }
-        _ if key.part.is_some_and(|key| key.disabled) => ("is disabled".to_owned(), "enable the key".to_owned()),
+        _ if key.part.is_some_and(|key| key.disabled.is_yes()) => {
+            ("is disabled".to_owned(), "enable the key".to_owned())
+        }
         Some(other) => (
             format!("is in {other}"),
             format!("use a key or a replica in {region}: EBS takes keys of its own region only"),

@@ -1,12 +1,12 @@
 //! A role on the way from a Pod Identity association does not allow both `sts:AssumeRole` and `sts:TagSession`.
 
-use eksplain_iam::{Decision, Hole, HoleKind, Layer, Principal};
+use eksplain_iam::{Decision, Hole, HoleKind, Layer, Principal, Truth};
 use eksplain_model::workload::{Binding, Workload};
 use eksplain_model::{Fault, Located, PodIdentity, Remedy, last_segment};
 use eksplain_source::{Finding, Severity, Verdict};
 use serde_json::json;
 
-use crate::access::{Access, session_tags};
+use crate::access::{Access, if_tagged, session_tags};
 use crate::analysis::identity::{account_of, differs, unseen_role};
 use crate::analysis::web_identity::trust_of;
 use crate::checked::needs;
@@ -89,12 +89,15 @@ impl Hop<'_> {
                 }
             }
         }
+        if let (["sts:TagSession"], Truth::Unknown(hole)) = (&denied[..], &association.session_tags_disabled) {
+            (denied, doubt) = (vec![], Some(needs(hole)));
+        }
         if denied.is_empty() {
             doubt.iter().for_each(|needs| out.undecide(NAME, &question, needs, &place));
             return doubt.map_or(Verdict::Holds, |_| Verdict::Undecided);
         }
         // Whether an association without session tags still needs sts:TagSession is unverified.
-        let unverified = association.session_tags_disabled && denied == ["sts:TagSession"];
+        let unverified = association.session_tags_disabled.is_yes() && denied == ["sts:TagSession"];
         let message = format!("{pods} will get no credentials: {who} is not allowed {} on role {name}", list(&denied));
         let (place, label, statement) = if own_side {
             (
@@ -134,11 +137,9 @@ impl Hop<'_> {
         keys.set_all("aws:SourceArn", tags.first().map(|(_, cluster)| cluster.clone()));
         keys.set_unknown_prefix("aws:SourceOrg", Hole::new(HoleKind::Any, "the organization of the cluster's account"));
         keys.set_unknown_prefix("sts:", Hole::new(HoleKind::Any, "the external id and session name that EKS sends"));
-        if !self.association.session_tags_disabled {
-            keys.set_all("aws:TagKeys", tags.iter().map(|(key, _)| *key));
-            for (key, value) in tags {
-                keys.set(&format!("aws:RequestTag/{key}"), value);
-            }
+        keys.set_fact("aws:TagKeys", if_tagged(self.association, tags.iter().map(|(key, _)| (*key).into()).collect()));
+        for (key, value) in tags {
+            keys.set_fact(&format!("aws:RequestTag/{key}"), if_tagged(self.association, vec![value]));
         }
         keys
     }

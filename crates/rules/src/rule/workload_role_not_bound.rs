@@ -1,6 +1,6 @@
 //! A controller that calls AWS has no role of its own.
 
-use eksplain_iam::{Hole, HoleKind};
+use eksplain_iam::{Hole, HoleKind, Truth};
 use eksplain_model::catalogue::Need;
 use eksplain_model::workload::{Binding, ServiceAccount, Workload};
 use eksplain_model::{Absent, Fault, Object, PodIdentity, is_placeholder, last_segment};
@@ -109,18 +109,21 @@ fn unbound(context: &Context<'_>, workload: &Workload, account: &ServiceAccount,
 
     let nodes = node_roles(context);
     let nodes = nodes.iter().filter(|node| stack.same_cluster(&node.cluster, &workload.cluster));
-    let host_network = workload.installed.as_ref().is_some_and(|installed| installed.host_network);
-    let reachable =
-        nodes.filter(|node| host_network || (node.hop_limit != Some(1) && node.launcher != Launcher::AutoMode));
+    let host_network = Truth::any(workload.installed.iter().map(|installed| installed.host_network.clone()));
     let needs = workload.needs();
-    let serving = reachable
-        .map(|node| Access::of_role(context, &node.role, &node.meta.scope))
-        .filter(|node| may_serve(node, &needs));
-    let (seen, open): (Vec<_>, Vec<_>) =
-        serving.partition(|node| node.role.is_some_and(|role| role.meta.open.is_none()));
-    let mut fault = match (&seen[..], open.first()) {
-        ([], Some(node)) if meant_role.is_none() && meant_association.is_none() => {
-            let needs = format!("the policies of node role {}", node.name());
+    let (mut seen, mut unseen) = (vec![], None);
+    for node in nodes {
+        let passes_on = node.hop_limit != Some(1) && node.launcher != Launcher::AutoMode;
+        let access = Access::of_role(context, &node.role, &node.meta.scope);
+        match host_network.clone().or(|| passes_on.into()).and(|| may_serve(&access, &needs).into()) {
+            Truth::No => {}
+            Truth::Unknown(hole) => unseen = unseen.or_else(|| Some(crate::checked::needs(&hole))),
+            Truth::Yes if access.role.is_some_and(|role| role.meta.open.is_none()) => seen.push(access),
+            Truth::Yes => unseen = unseen.or_else(|| Some(format!("the policies of node role {}", access.name()))),
+        }
+    }
+    let mut fault = match (&seen[..], unseen) {
+        ([], Some(needs)) if meant_role.is_none() && meant_association.is_none() => {
             return out.undecide(
                 NAME,
                 format!("whether {title}, which has no role, can work with its node's"),

@@ -1,7 +1,9 @@
 //! EKS clusters, and what the EKS API keeps for each.
 
-use eksplain_iam::Text;
-use eksplain_model::{AccessEntry, AccessPolicy, Addon, AuthMode, Cluster, ClusterRef, Located, Meta, PodIdentity};
+use eksplain_iam::{Text, Truth};
+use eksplain_model::{
+    AccessEntry, AccessPolicy, Addon, AuthMode, Cluster, ClusterRef, Located, Meta, PodIdentity, switch,
+};
 use eksplain_source::Node;
 
 use super::Mapper;
@@ -52,7 +54,7 @@ pub fn map(mapper: &mut Mapper, resource: Resource, kind: &str) {
                 service_account: resource.required("service_account"),
                 role: resource.required("role_arn"),
                 target_role: resource.located("target_role_arn"),
-                session_tags_disabled: resource.arg("disable_session_tags").flag() == Some(true),
+                session_tags_disabled: switch::turned_on(&resource.arg("disable_session_tags")),
             };
             mapper.stack.pod_identities.push(association);
         }
@@ -91,13 +93,11 @@ fn cluster(mapper: &mut Mapper, resource: Resource) {
     let (access, compute) = (setting("access_config"), setting("compute_config"));
     let issuer = filled(resource.attribute("identity").at("0.oidc.0.issuer"));
     let issuer = issuer.unwrap_or_else(|| resource.hole(eksplain_iam::HoleKind::Any, "OIDC issuer"));
-    let enabled = compute.get("enabled");
-    let mut meta = mapper.meta(resource);
-    // Auto Mode brings its own agents and entries, so while it may be on, none is known to be missing.
-    let auto_mode_doubt = filled(enabled).and_then(|enabled| enabled.first_hole());
-    meta.open = meta.open.or(auto_mode_doubt.map(|hole| hole.name));
+    // Unknown in a plan or a lookup, the family is nearly always EKS's default.
+    let ipv6 = switch::is(setting("kubernetes_network_config").get("ip_family"), "ipv6");
+    let ipv6 = if resource.is_managed() && resource.instance().is_some() { ipv6 } else { ipv6.is_yes().into() };
     let cluster = Cluster {
-        meta,
+        meta: mapper.meta(resource),
         name: resource.text("name"),
         arn: resource.text("arn"),
         endpoint: resource.text("endpoint"),
@@ -105,12 +105,12 @@ fn cluster(mapper: &mut Mapper, resource: Resource) {
         role: resource.located("role_arn"),
         auth_mode: auth_mode(resource, &access),
         admits_creator: admits_creator(resource, &access),
-        auto_mode: enabled.flag() == Some(true),
+        auto_mode: false,
         auto_mode_node_role: filled(compute.get("node_role_arn")).filter(|_| compute.is_map()),
-        ipv6: setting("kubernetes_network_config").get("ip_family").text() == Some("ipv6"),
+        ipv6,
         version: resource.given("version"),
     };
-    mapper.stack.clusters.push(cluster);
+    mapper.stack.clusters.push(cluster.with_auto_mode(switch::turned_on(compute.get("enabled"))));
 }
 
 fn auth_mode(resource: Resource, access: &Node) -> Option<Located<AuthMode>> {
@@ -160,7 +160,7 @@ fn addon(mapper: &mut Mapper, resource: Resource) {
                 service_account,
                 role,
                 target_role: None,
-                session_tags_disabled: false,
+                session_tags_disabled: Truth::No,
             });
         }
     }

@@ -4,6 +4,7 @@ use base64::Engine;
 use eksplain_iam::Text;
 use eksplain_model::{
     ClusterRef, FargateProfile, FargateSelector, Image, LaunchTemplate, Located, NodeGroup, NodeGroupKind, Volume,
+    switch,
 };
 use eksplain_source::Node;
 
@@ -80,8 +81,10 @@ fn template_reference(resource: Resource, block: &Node) -> Option<Located> {
 
 /// A launch configuration has the same settings, one level up.
 fn launch_template(mapper: &mut Mapper, resource: Resource) {
-    let volume =
-        |ebs: &Node| Volume { encrypted: ebs.get("encrypted").flag(), key: resource.locate(ebs.get("kms_key_id")) };
+    let volume = |ebs: &Node| Volume {
+        encrypted: switch::turned_on(ebs.get("encrypted")),
+        key: resource.locate(ebs.get("kms_key_id")),
+    };
     let mappings = resource.arg("block_device_mappings");
     let mut volumes: Vec<_> =
         mappings.items().iter().flat_map(|mapping| mapping.get("ebs").items()).map(volume).collect();

@@ -1,6 +1,6 @@
 //! Queues and EventBridge rules.
 
-use eksplain_model::{EventRule, EventTarget, Queue, QueuePolicy};
+use eksplain_model::{EventRule, EventTarget, Queue, QueuePolicy, switch};
 
 use super::{Mapper, optional_policy, policy};
 use crate::resource::Resource;
@@ -25,8 +25,8 @@ pub fn map(mapper: &mut Mapper, resource: Resource, kind: &str) {
         }
         ("aws_cloudwatch_event_rule", true) => {
             let disabled = match resource.given("state") {
-                Some(state) => state.as_str() == "DISABLED",
-                None => resource.arg("is_enabled").flag() == Some(false),
+                Some(state) => state.equals("DISABLED"),
+                None => switch::turned_off(&resource.arg("is_enabled")),
             };
             let rule = EventRule {
                 meta: mapper.meta(resource),

@@ -1,7 +1,7 @@
 //! KMS, and the account's EBS defaults.
 
-use eksplain_iam::{Arn, Text};
-use eksplain_model::{DefaultEbsKey, Grant, Key, KeyAlias, KeyPolicy, Meta};
+use eksplain_iam::{Arn, Text, Truth};
+use eksplain_model::{DefaultEbsKey, Grant, Key, KeyAlias, KeyPolicy, Meta, switch};
 
 use super::{Mapper, optional_policy, policy};
 use crate::nodes::filled;
@@ -18,7 +18,7 @@ pub fn map(mapper: &mut Mapper, resource: Resource, kind: &str) {
                 meta: mapper.meta(resource),
                 arn: resource.text("arn"),
                 policy: optional_policy(resource, &resource.arg("policy")),
-                disabled: ["is_enabled", "enabled"].iter().any(|name| resource.arg(name).flag() == Some(false)),
+                disabled: Truth::any(["is_enabled", "enabled"].map(|name| switch::turned_off(&resource.arg(name)))),
             };
             mapper.stack.keys.push(key);
         }
@@ -55,8 +55,7 @@ pub fn map(mapper: &mut Mapper, resource: Resource, kind: &str) {
             mapper.stack.default_ebs_keys.push(setting);
         }
         ("aws_ebs_encryption_by_default", true) => {
-            let enabled = resource.arg("enabled");
-            let encrypt_by_default = if enabled.is_null() { Some(true) } else { enabled.flag() };
+            let encrypt_by_default = Some(!switch::turned_off(&resource.arg("enabled")));
             let setting = DefaultEbsKey { meta: mapper.meta(resource), key: None, encrypt_by_default };
             mapper.stack.default_ebs_keys.push(setting);
         }
@@ -75,6 +74,6 @@ fn looked_up(mapper: &mut Mapper, source: Resource, attribute: &str, reference: 
         mapper.stack.key_aliases.push(KeyAlias { meta: meta.clone(), name: name.into(), key: arn.clone() });
     }
     if !alias.is_some_and(|name| name.starts_with("alias/aws/")) {
-        mapper.stack.keys.push(Key { meta, arn, policy: None, disabled: false });
+        mapper.stack.keys.push(Key { meta, arn, policy: None, disabled: Truth::No });
     }
 }

@@ -2,6 +2,7 @@
 
 mod other_roots;
 mod sign_in;
+mod switches;
 mod unknowns;
 mod workloads;
 

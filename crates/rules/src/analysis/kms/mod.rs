@@ -26,6 +26,8 @@ pub struct KeyUse<'a> {
     pub key: KeyView<'a>,
     /// Of the node class, node group, storage class or grant.
     pub meta: Meta,
+    /// Whether the volumes are encrypted at all depends on this.
+    pub only_if: Option<Hole>,
 }
 
 #[derive(Clone, Copy)]

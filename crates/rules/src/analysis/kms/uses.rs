@@ -1,8 +1,8 @@
 //! Finds the keys that launches, volumes and grants need, and the caller that KMS sees for each.
 
-use eksplain_iam::{Principal, Text, text};
+use eksplain_iam::{Hole, Principal, Text, Truth, text};
 use eksplain_model::workload::{AmiTerm, Workload};
-use eksplain_model::{DefaultEbsKey, Image, Located, Meta, NodeGroup, Scope, Volume};
+use eksplain_model::{DefaultEbsKey, Image, Located, Meta, NodeGroup, Scope, Volume, switch};
 use eksplain_source::Origin;
 
 use super::{Caller, KeyUse, KeyView, Purpose};
@@ -54,7 +54,7 @@ pub fn key_uses<'a>(context: &'a Context<'a>) -> KeyUses<'a> {
         let subject = grant.meta.origin.address.as_deref().unwrap_or("the grant").to_owned();
         let access = Access::of_deployer(context, deployer);
         let launcher = Launcher { subject, caller: Caller::Deployer(grant), access, meta: grant.meta.clone() };
-        found.add(context, &launcher, Purpose::Grant, &grant.key);
+        found.add(context, &launcher, Purpose::Grant, &grant.key, None);
     }
     found
 }
@@ -103,23 +103,20 @@ impl<'a> KeyUses<'a> {
             (
                 &class.meta,
                 Volume {
-                    encrypted: get("encrypted").and_then(|node| node.flag()),
+                    encrypted: get("encrypted").map_or(Truth::No, switch::turned_on),
                     key: get("kmsKeyId").and_then(Located::of),
                 },
             )
         });
         let mut described: Vec<_> = described.collect();
         if described.is_empty() {
-            described.push((&workload.meta, Volume { encrypted: None, key: None }));
+            described.push((&workload.meta, Volume { encrypted: Truth::No, key: None }));
         }
         for (meta, volume) in described {
             let launcher = launcher(meta);
-            if let Some(key) = volume
-                .key
-                .clone()
-                .or_else(|| self.default_key(context, &launcher.meta.scope, volume.encrypted == Some(true)))
-            {
-                self.add(context, &launcher, Purpose::Volume, &key);
+            match &volume.key {
+                Some(key) => self.add(context, &launcher, Purpose::Volume, key, None),
+                None => self.add_default_key(context, &launcher, Purpose::Volume, volume.encrypted),
             }
         }
     }
@@ -150,17 +147,18 @@ impl<'a> KeyUses<'a> {
         let is_own = |key: &&Located| {
             KeyView::of(context, key, scope).is_some_and(|key| key.is_foreign_to(context.stack, &scope.account).is_no())
         };
-        let unmapped = [Volume { encrypted: None, key: None }];
+        let unmapped = [Volume { encrypted: Truth::No, key: None }];
         for volume in if volumes.is_empty() { &unmapped } else { volumes } {
             // The account's own encrypted AMI keeps its key; a shared one is encrypted anew.
             let kept = sources.iter().find(is_own).filter(|_| volume.key.is_none()).cloned();
-            let from_encrypted = !sources.is_empty() && kept.is_none();
-            let encrypted = volume.encrypted == Some(true) || !sources.is_empty();
-            if let Some(key) = volume.key.clone().or(kept).or_else(|| self.default_key(context, scope, encrypted)) {
-                self.add(context, launcher, Purpose::Boot { from_encrypted }, &key);
+            let purpose = Purpose::Boot { from_encrypted: !sources.is_empty() && kept.is_none() };
+            let encrypted = volume.encrypted.clone().or(|| (!sources.is_empty()).into());
+            match volume.key.clone().or(kept) {
+                Some(key) => self.add(context, launcher, purpose, &key, None),
+                None => self.add_default_key(context, launcher, purpose, encrypted),
             }
         }
-        sources.iter().for_each(|key| self.add(context, launcher, Purpose::Image, key));
+        sources.iter().for_each(|key| self.add(context, launcher, Purpose::Image, key, None));
     }
 
     fn image_keys(&mut self, context: &Context<'_>, launcher: &Launcher<'_>, terms: &[AmiTerm]) -> Vec<Located> {
@@ -204,34 +202,53 @@ impl<'a> KeyUses<'a> {
         keys
     }
 
-    fn default_key(&mut self, context: &Context<'_>, scope: &Scope, encrypted: bool) -> Option<Located> {
+    fn add_default_key(
+        &mut self,
+        context: &'a Context<'a>,
+        launcher: &Launcher<'a>,
+        purpose: Purpose,
+        encrypted: Truth,
+    ) {
+        let scope = &launcher.meta.scope;
         let is_here = |set: &&DefaultEbsKey| {
             !differs(context.stack, &set.meta.scope.account, &scope.account).is_yes()
                 && !set.meta.scope.region.equals(&scope.region).is_no()
         };
         let settings: Vec<_> = context.stack.default_ebs_keys.iter().filter(is_here).collect();
-        let by_default = settings.iter().find_map(|set| set.encrypt_by_default);
+        let by_default = settings.iter().find_map(|set| set.encrypt_by_default.clone());
         let given = context.given.default_ebs_key.as_ref();
         let Some(key) = given.or(settings.iter().find_map(|set| set.key.as_ref())) else {
             self.assumptions.push("the default EBS key is AWS's; --default-ebs-key says otherwise");
-            return None;
+            return;
         };
-        if !encrypted && by_default.is_none() {
+        if !encrypted.is_yes() && by_default.is_none() {
             self.assumptions.push(if given.is_some() {
                 "EBS encryption by default is on"
             } else {
                 "EBS encryption by default is off"
             });
         }
-        (encrypted || by_default.unwrap_or(given.is_some())).then(|| key.clone())
+        match encrypted.or(|| by_default.unwrap_or_else(|| given.is_some().into())) {
+            Truth::No => {}
+            Truth::Yes => self.add(context, launcher, purpose, key, None),
+            Truth::Unknown(hole) => self.add(context, launcher, purpose, key, Some(hole)),
+        }
     }
 
-    fn add(&mut self, context: &'a Context<'a>, launcher: &Launcher<'a>, purpose: Purpose, named: &Located) {
+    fn add(
+        &mut self,
+        context: &'a Context<'a>,
+        launcher: &Launcher<'a>,
+        purpose: Purpose,
+        named: &Located,
+        only_if: Option<Hole>,
+    ) {
         let Some(key) = KeyView::of(context, named, &launcher.meta.scope) else { return };
         let is_known = |known: &KeyUse<'_>| {
             let covers = known.purpose == purpose
                 || (purpose == Purpose::Image && known.key.is_foreign_to(context.stack, &known.account()).is_no());
-            known.subject == launcher.subject && known.key.arn == key.arn && covers
+            let is_as_sure = known.only_if.is_none() || only_if.is_some();
+            known.subject == launcher.subject && known.key.arn == key.arn && covers && is_as_sure
         };
         if self.uses.iter().any(is_known) {
             return;
@@ -254,6 +271,7 @@ impl<'a> KeyUses<'a> {
             access,
             key,
             meta,
+            only_if,
         });
     }
 }
