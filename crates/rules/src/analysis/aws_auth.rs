@@ -1,5 +1,7 @@
 //! The rows of a cluster's aws-auth ConfigMap.
 
+use std::collections::HashMap;
+
 use eksplain_iam::{Hole, HoleKind, Text, Truth, text};
 use eksplain_model::{ClusterRef, Located, Object, Stack, last_segment};
 use eksplain_source::parse::{self, Origins, Parsed};
@@ -20,6 +22,9 @@ pub struct Row {
     pub username: Option<Text>,
     pub groups: Vec<Text>,
 }
+
+/// Roles and users by their last name, so that a row is not compared with each of thousands.
+pub struct Identities<'a>(HashMap<String, Vec<&'a str>>);
 
 pub fn all(stack: &Stack) -> impl Iterator<Item = AwsAuth<'_>> {
     let is_aws_auth = |object: &&Object| {
@@ -92,7 +97,24 @@ impl Row {
         same_identity(&without_path(&self.arn).to_ascii_lowercase(), &without_path(identity).to_ascii_lowercase())
     }
 
+    /// Whether it surely `names` one of them.
+    pub fn is_among(&self, identities: &Identities<'_>) -> bool {
+        identities.0.get(&folded_name(&self.arn)).into_iter().flatten().any(|identity| self.names(identity).is_yes())
+    }
+
     pub fn is_for_nodes(&self) -> Truth {
         Truth::any(self.groups.iter().map(|group| group.equals("system:nodes")))
     }
+}
+
+impl<'a> FromIterator<&'a Text> for Identities<'a> {
+    fn from_iter<I: IntoIterator<Item = &'a Text>>(arns: I) -> Self {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        arns.into_iter().for_each(|arn| by_name.entry(folded_name(arn)).or_default().push(arn.as_str()));
+        Self(by_name)
+    }
+}
+
+fn folded_name(arn: &str) -> String {
+    last_segment(arn).to_ascii_lowercase()
 }

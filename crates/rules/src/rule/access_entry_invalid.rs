@@ -24,8 +24,11 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
         let faults = [principal(context, entry), kind(stack, entry), group(entry), username(entry)];
         faults.into_iter().flatten().for_each(|fault| out.raise(fault, &[&entry.meta]));
     }
+    let is_for_nodes =
+        |entry: &&AccessEntry| matches!(entry.kind.as_str(), "EC2_LINUX" | "EC2_WINDOWS" | "FARGATE_LINUX");
+    let of_nodes: Vec<_> = stack.access_entries.iter().filter(is_for_nodes).collect();
     for policy in stack.access_policies.iter().filter(|policy| policy.meta.tool != Tool::Live) {
-        association(stack, policy).into_iter().for_each(|fault| out.raise(fault, &[&policy.meta]));
+        association(stack, policy, &of_nodes).into_iter().for_each(|fault| out.raise(fault, &[&policy.meta]));
     }
 }
 
@@ -117,7 +120,7 @@ fn username(entry: &AccessEntry) -> Option<Fault> {
     )
 }
 
-fn association(stack: &Stack, policy: &AccessPolicy) -> Option<Fault> {
+fn association(stack: &Stack, policy: &AccessPolicy, of_nodes: &[&AccessEntry]) -> Option<Fault> {
     let fault = |why: String, label: &str| {
         let message = format!("EKS will reject the access policy of {}: {why}", last_segment(&policy.principal));
         Fault::from(Finding::new(
@@ -137,12 +140,9 @@ fn association(stack: &Stack, policy: &AccessPolicy) -> Option<Fault> {
                 .advice(advice.to_string()),
         );
     }
-    let for_nodes = |entry: &&AccessEntry| {
-        entry.principal.value == policy.principal
-            && matches!(entry.kind.as_str(), "EC2_LINUX" | "EC2_WINDOWS" | "FARGATE_LINUX")
-            && stack.same_cluster(&entry.cluster, &policy.cluster)
-    };
-    let entry = stack.access_entries.iter().find(for_nodes)?;
+    let entry = of_nodes.iter().find(|entry| {
+        entry.principal.value == policy.principal && stack.same_cluster(&entry.cluster, &policy.cluster)
+    })?;
     let fault = fault(format!("an entry of type {} takes none", entry.kind.value), "the entry's type gives the rights");
     Some(fault.related(&entry.meta.origin, "the entry").advice("remove the association"))
 }

@@ -55,17 +55,13 @@ fn without_aws_auth(stack: &Stack, cluster: &Cluster, place: &Origin, out: &mut 
     let entries = admission::entries(stack, cluster);
     // EKS makes the entries of managed node groups and Fargate profiles itself.
     let managed = stack.node_groups.iter().filter_map(|group| group.role.as_ref());
-    let managed: Vec<_> =
-        managed.chain(stack.fargate_profiles.iter().filter_map(|profile| profile.role.as_ref())).collect();
+    let managed = managed.chain(stack.fargate_profiles.iter().filter_map(|profile| profile.role.as_ref()));
     let creator = admission::creator(stack, cluster).filter(|_| cluster.admits_creator != Some(false));
+    let admitted = entries.iter().map(|entry| &entry.principal).chain(managed).map(|principal| &principal.value);
+    let admitted = admitted.chain(creator.map(|creator| &creator.identity)).collect();
     for map in aws_auth::of(stack, &cluster.reference()) {
-        let has_entry = |row: &aws_auth::Row| {
-            let others =
-                entries.iter().map(|entry| &entry.principal.value).chain(managed.iter().map(|role| &role.value));
-            others.chain(creator.map(|creator| &creator.identity)).any(|principal| row.names(principal).is_yes())
-        };
-        let ignored: Vec<_> =
-            map.rows.iter().filter(|row| !has_entry(row)).map(|row| eksplain_model::last_segment(&row.arn)).collect();
+        let ignored = map.rows.iter().filter(|row| !row.is_among(&admitted));
+        let ignored: Vec<_> = ignored.map(|row| eksplain_model::last_segment(&row.arn)).collect();
         if ignored.is_empty() {
             continue;
         }

@@ -17,11 +17,10 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
             continue;
         }
         let entries = cluster.map(|cluster| admission::entries(stack, cluster)).unwrap_or_default();
-        for row in map.rows.iter().filter(|row| row.has_path()) {
-            let listed_twice = map.rows.iter().any(|other| !other.has_path() && other.names(&row.arn).is_yes());
-            if listed_twice || entries.iter().any(|entry| row.names(&entry.principal).is_yes()) {
-                continue;
-            }
+        let (with_path, plain): (Vec<_>, Vec<_>) = map.rows.iter().partition(|row| row.has_path());
+        let admitted = plain.iter().map(|row| &row.arn.value);
+        let admitted = admitted.chain(entries.iter().map(|entry| &entry.principal.value)).collect();
+        for row in with_path.into_iter().filter(|row| !row.is_among(&admitted)) {
             let role = last_segment(&row.arn);
             let consequence = if row.is_for_nodes().is_yes() {
                 format!("nodes of role {role} will never join")
