@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use eksplain_iam::{HoleKind, Text};
 use eksplain_source::{Map, Node, Origin, Value, parse};
 
 /// Helm refuses a larger index in a `--set` path.
 const MAX_INDEX: usize = 65536;
+/// The empty items that one path may put before its own. Helm has no such limit, and so a few bytes cost it megabytes.
+const MAX_PADDING: usize = 256;
 
 /// Maps merge key by key, and anything else is replaced. A null stays, since it removes the chart's default.
 /// Values that are out of view are taken to add keys, at any depth, and not to change those that are seen.
@@ -44,8 +47,11 @@ fn merge_maps(base: &Map, over: &Map) -> Map {
 
 /// Applies `--set path=value`. In the path `a.b` descends, `a[0]` picks an item, and `\.` is a dot in a key.
 /// A path that Helm would refuse changes nothing.
-pub fn set(values: &Node, path: &str, value: Node) -> Node {
-    steps(path).map_or_else(|| values.clone(), |steps| place(values, &steps, value))
+pub fn set(mut values: Node, path: &str, value: Node) -> Node {
+    if let Some(steps) = steps(path) {
+        place(&mut values, &steps, value, MAX_PADDING);
+    }
+    values
 }
 
 /// What `--set` makes of a value's text, unlike `--set-string`: `{a,b}` is a list, and booleans, null and whole
@@ -95,26 +101,36 @@ fn steps(path: &str) -> Option<Vec<Step>> {
     (matches!(steps.first(), Some(Step::Key(_))) && steps.len() < parse::MAX_DEPTH).then_some(steps)
 }
 
-fn place(node: &Node, steps: &[Step], value: Node) -> Node {
-    let origin = node.origin.or(&value.origin);
-    match steps {
-        [] => value,
-        [Step::Key(key), rest @ ..] => {
-            let mut map = match &node.value {
-                Value::Map(map) => Map::clone(map),
-                Value::Unknown(_) => unseen(node),
-                _ => Map::default(),
+/// Copies only what is shared, so that each of many assignments costs no more than its path.
+fn place(node: &mut Node, steps: &[Step], value: Node, padding: usize) {
+    let Some((step, rest)) = steps.split_first() else { return *node = value };
+    let old = std::mem::take(node);
+    node.origin = old.origin.or(&value.origin);
+    node.value = match step {
+        Step::Key(key) => {
+            let mut map = match old.value {
+                Value::Map(map) => map,
+                Value::Unknown(_) => Arc::new(unseen(&old)),
+                _ => Arc::default(),
             };
-            map.entries.insert(key.as_str().into(), place(node.get(key), rest, value));
-            Node::new(Value::Map(Arc::new(map)), origin)
+            let Map { entries, rest: absent } = Arc::make_mut(&mut map);
+            let child = entries.entry(key.as_str().into()).or_insert_with(|| absent.clone().unwrap_or_default());
+            place(child, rest, value, padding);
+            Value::Map(map)
         }
-        [Step::Index(index), rest @ ..] => {
-            let mut items = node.items().to_vec();
-            items.resize(items.len().max(index + 1), Node::default());
-            items[*index] = place(&items[*index], rest, value);
-            Node::list(items, origin)
+        Step::Index(index) => {
+            let mut list = if let Value::List(list) = old.value { list } else { Arc::new(old.items().to_vec()) };
+            let items = Arc::make_mut(&mut list);
+            if let Some(padding) = padding.checked_sub(index.saturating_sub(items.len())) {
+                items.resize(items.len().max(index + 1), Node::default());
+                place(&mut items[*index], rest, value, padding);
+            } else {
+                let fact = format!("a Helm value that is set over {MAX_PADDING} items past the end of its list");
+                items.push(Node::new(Value::Unknown(Text::hole(HoleKind::Any, fact).into()), value.origin));
+            }
+            Value::List(list)
         }
-    }
+    };
 }
 
 #[cfg(test)]
@@ -148,7 +164,21 @@ mod tests {
         let assignments = [(r"a.eks\.io/arn", "007"), ("env[1].on", "true"), ("l", "{1,b}"), ("bad[x]", "1")];
         let values = assignments
             .iter()
-            .fold(Node::default(), |values, (path, text)| set(&values, path, typed(text, &Origin::default())));
+            .fold(Node::default(), |values, (path, text)| set(values, path, typed(text, &Origin::default())));
         assert_eq!(values.to_json(), json!({"a": {"eks.io/arn": "007"}, "env": [null, {"on": true}], "l": [1, "b"]}));
+    }
+
+    #[test]
+    fn set_leaves_the_values_that_it_shares_alone() {
+        let before = node(json!({"a": {"l": [1]}}));
+        let after = set(before.clone(), "a.l[0]", node(json!(2)));
+        assert_eq!([before.to_json(), after.to_json()], [json!({"a": {"l": [1]}}), json!({"a": {"l": [2]}})]);
+    }
+
+    #[test]
+    fn an_item_far_past_the_end_is_unknown() {
+        let values = set(Node::default(), "a[200][200]", node(json!(1)));
+        assert_eq!(values.at("a.200").items().len(), 1);
+        assert!(values.at("a.200.0").is_unknown());
     }
 }

@@ -40,7 +40,8 @@ fn lend(stack: &Stack, object: &Object, install: &Install, borrows: &Borrows, fo
     let Some(name) = Located::of(reference.get("name")) else { return };
     let namespace = Located::of(reference.get("namespace")).unwrap_or_else(|| namespace_of(object));
     // To the catalogue it is then an object that uses the credentials at hand.
-    let plain = Object { body: helm::set(&object.body, &borrows.credentials, Node::default()), ..object.clone() };
+    let plain =
+        Object { body: helm::set(object.body.clone(), &borrows.credentials, Node::default()), ..object.clone() };
     // The controller exchanges the token itself, so only an annotation gives it a role.
     let is_lender = |found: &&mut Found| {
         let fits = found.service_account.as_ref().is_some_and(|account| {

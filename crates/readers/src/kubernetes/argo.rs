@@ -111,12 +111,12 @@ fn values(release: &Release, settings: &Node, chart_folder: Option<&Path>, parts
     for parameter in settings.get("parameters").items() {
         let (Some(path), value) = (parameter.get("name").text(), parameter.get("value")) else { continue };
         let typed = value.text().filter(|_| !is_on(parameter.get("forceString")));
-        values = helm::set(&values, path, typed.map_or_else(|| value.clone(), |text| helm::typed(text, &value.origin)));
+        values = helm::set(values, path, typed.map_or_else(|| value.clone(), |text| helm::typed(text, &value.origin)));
     }
     for parameter in settings.get("fileParameters").items() {
         let (Some(path), Some(file)) = (parameter.get("name").text(), parameter.get("path").text()) else { continue };
         let needs = format!("the content of {}, given as a parameter", shown(file));
-        values = helm::set(&values, path, unknown(needs, &parameter.origin));
+        values = helm::set(values, path, unknown(needs, &parameter.origin));
     }
     values
 }

@@ -97,5 +97,5 @@ fn values<'a>(object: &'a Object, sources: &Sources<'a>, parts: &mut Parts<'_>) 
         layers.push(unknown("what the release's postRenderers change", &spec.get("postRenderers").origin));
     }
     let merged = helm::merge_all(&layers, &object.meta.origin);
-    targeted.into_iter().fold(merged, |values, (path, value)| helm::set(&values, path, value))
+    targeted.into_iter().fold(merged, |values, (path, value)| helm::set(values, path, value))
 }

@@ -36,7 +36,7 @@ pub fn values(release: Resource) -> Node {
         for entry in release.arg(setter).items() {
             values = match entry.get("name").text() {
                 Some(path) if entry.is_map() && !starts_with_hole(path) => {
-                    helm::set(&values, path, value(release, setter, entry))
+                    helm::set(values, path, value(release, setter, entry))
                 }
                 Some(hole) => helm::merge(&values, &Node::new(Value::Unknown(hole.into()), entry.origin.clone())),
                 None => values,

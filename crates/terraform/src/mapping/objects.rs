@@ -110,7 +110,7 @@ fn kubectl_manifest(resource: Resource) -> Vec<Node> {
     };
     let body = resource.document(&text);
     let namespace = resource.arg("override_namespace");
-    vec![if filled(&namespace).is_some() { helm::set(&body, "metadata.namespace", namespace) } else { body }]
+    vec![if filled(&namespace).is_some() { helm::set(body, "metadata.namespace", namespace) } else { body }]
 }
 
 /// The part of an object that `kubernetes_annotations` owns.
@@ -123,7 +123,7 @@ fn annotations(resource: Resource) -> Node {
         ("spec.template.metadata.annotations", resource.arg("template_annotations")),
     ];
     let set = parts.into_iter().filter(|(_, value)| !is_unset(value));
-    set.fold(Node::map::<&str>([], resource.origin()), |body, (path, value)| helm::set(&body, path, value))
+    set.fold(Node::map::<&str>([], resource.origin()), |body, (path, value)| helm::set(body, path, value))
 }
 
 fn typed_manifest(resource: Resource, kind: &str) -> Option<Node> {
@@ -135,7 +135,7 @@ fn typed_manifest(resource: Resource, kind: &str) -> Option<Node> {
     let body = convert(&Node::map(header.into_iter().chain(arguments), resource.origin()));
     let is_namespaced = !matches!(typed.kind, "StorageClass" | "ClusterRoleBinding");
     let lacks_namespace = is_namespaced && body.at("metadata.namespace").is_null();
-    Some(if lacks_namespace { helm::set(&body, "metadata.namespace", implied("default")) } else { body })
+    Some(if lacks_namespace { helm::set(body, "metadata.namespace", implied("default")) } else { body })
 }
 
 /// State writes what was left out as an empty string, list or map.
