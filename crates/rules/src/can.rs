@@ -1,14 +1,13 @@
 //! One question about a role of the stack.
 
 use eksplain_iam::{Arn, Decision, Layer, Text, text};
-use eksplain_model::{Meta, Stack, same_thing};
+use eksplain_model::{Meta, Stack, needs, same_thing};
 use eksplain_source::Origin;
 
 use crate::Context;
 use crate::access::{Access, Sheet};
 use crate::analysis::kms::KeyView;
 use crate::analysis::web_identity::trust_of;
-use crate::checked::needs;
 
 pub struct Question<'a> {
     /// An ARN, a name, an address, or `namespace/serviceaccount`.

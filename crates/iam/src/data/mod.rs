@@ -32,6 +32,12 @@ pub fn managed_policy_path(name: &str) -> Option<&'static str> {
     MANAGED_POLICIES.find(name)?.nth(1)
 }
 
+/// The path and name of the AWS managed policy that a name is most likely a slip for.
+pub fn nearest_managed_policy(name: &str) -> Option<String> {
+    let found = nearest(name, MANAGED_POLICIES.rows().filter_map(|mut row| row.next()))?;
+    Some([managed_policy_path(found)?, found].concat())
+}
+
 /// Whether resource control policies bind the service with this action prefix.
 pub(crate) fn honours_rcps(service: &str) -> bool {
     RCP_SERVICES.find(service).is_some()

@@ -1,9 +1,9 @@
 //! Says in words why a request was allowed or denied.
 
 use eksplain_iam::{Answer, Decision, Request, StatementRef};
+use eksplain_model::needs;
 
 use super::Access;
-use crate::checked::needs;
 use crate::wording::list;
 
 impl Access<'_> {

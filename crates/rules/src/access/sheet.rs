@@ -57,7 +57,7 @@ impl Sheet {
         let needs = format!("the document of policy {}", arn.value);
         let sheet = match is_of_aws(arn).then(|| data::managed_policy(name, partition)) {
             Some(Some(json)) => Self::from_json(name, json),
-            Some(None) => Self::perhaps_allowing(name, &needs),
+            Some(None) => Self::perhaps_allowing(name, &doubted_name(name).unwrap_or(needs)),
             None => Self::from_json(name, Text::hole(HoleKind::Any, needs).as_str().into()),
         };
         Self { origin: arn.origin.clone(), ..sheet }
@@ -132,6 +132,15 @@ impl Sheet {
         let Self { policy, json, .. } = Self::from_json(self.name.clone(), serde_json::from_str(&filled).ok()?);
         Some(Self { policy, json, ..self.clone() }.unless(self.doubt.as_ref()))
     }
+}
+
+/// Of a name that no policy of AWS's is known to have. One may be newer than the data, so this is no finding.
+fn doubted_name(name: &str) -> Option<String> {
+    (!text::has_holes(name) && data::managed_policy_path(name).is_none()).then(|| {
+        let meant =
+            data::nearest_managed_policy(name).map(|meant| format!(", but policy{meant} is")).unwrap_or_default();
+        format!("whether AWS has a policy named {name}: none is known{meant}")
+    })
 }
 
 fn is_of_aws(arn: &str) -> bool {

@@ -1,11 +1,10 @@
 //! Whom a cluster admits.
 
 use eksplain_iam::{Hole, Truth, text};
-use eksplain_model::{AccessEntry, AuthMode, Cluster, Credentials, Deployer, Stack, Tool, is_placeholder};
+use eksplain_model::{AccessEntry, AuthMode, Cluster, Credentials, Deployer, Stack, Tool, is_placeholder, needs};
 
 use super::aws_auth;
 use super::identity::{is_made_by, same_identity};
-use crate::checked::needs;
 use crate::wording::list;
 
 /// What would show whom a cluster admits that is not in view.

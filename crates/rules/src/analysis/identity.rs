@@ -1,9 +1,7 @@
 //! Compares the ARNs of roles and users.
 
 use eksplain_iam::{Hole, HoleKind, Truth, text};
-use eksplain_model::{Stack, is_placeholder, last_segment, same_thing};
-
-use crate::checked::needs;
+use eksplain_model::{Stack, is_placeholder, last_segment, needs, same_thing};
 
 /// Inputs differ in whether they know the account, so a known one matches an unknown one when all else is the same.
 pub fn same_identity(left: &str, right: &str) -> Truth {

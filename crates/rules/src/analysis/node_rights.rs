@@ -2,13 +2,12 @@
 
 use eksplain_iam::Truth;
 use eksplain_model::workload::Binding;
-use eksplain_model::{Change, Fault, Remedy, Scope};
+use eksplain_model::{Change, Fault, Remedy, Scope, needs};
 use eksplain_source::{Finding, Severity};
 
 use super::grouping::by_cause;
 use super::nodes::{Launcher, NodeRole, node_roles};
 use crate::access::Access;
-use crate::checked::needs;
 use crate::wording::list;
 use crate::{Checked, Context};
 

@@ -1,11 +1,10 @@
 //! Who signs each client's token, and whether its cluster admits them.
 
 use eksplain_iam::Text;
-use eksplain_model::{Client, Cluster, Credentials, Deployer, Scope, Source, Stack, TokenKind};
+use eksplain_model::{Client, Cluster, Credentials, Deployer, Scope, Source, Stack, TokenKind, needs};
 
 use super::admission::{self, Admission};
 use super::exec::Invocation;
-use crate::checked::needs;
 
 pub struct SignIn<'a> {
     pub client: &'a Client,

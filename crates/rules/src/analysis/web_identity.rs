@@ -3,13 +3,12 @@
 use eksplain_iam::policy::PrincipalType;
 use eksplain_iam::{Condition, Decision, Hole, HoleKind, Mismatch, Principal, Statement, Text, Truth, glob, text};
 use eksplain_model::workload::{Binding, ServiceAccount, Workload};
-use eksplain_model::{Cluster, Located, Role, Stack};
+use eksplain_model::{Cluster, Located, Role, Stack, needs};
 use eksplain_source::Origin;
 
 use super::identity::{same_identity, unseen_role};
 use crate::Context;
 use crate::access::{Access, Sheet};
-use crate::checked::needs;
 
 pub const ACTION: &str = "sts:AssumeRoleWithWebIdentity";
 pub const AUDIENCE: &str = "sts.amazonaws.com";
@@ -101,10 +100,14 @@ pub fn flaw_in(trust: &Sheet, index: usize) -> Option<Flaw> {
             condition.map_or_else(|| trust.statement_origin(index), |condition| claim(trust, index, condition).origin);
         Some(Flaw { why, advice: advice.to_owned(), origin })
     };
-    if providers(statement).next().is_some()
-        && providers(statement).all(|provider| provider.contains("oidc-provider/https://"))
-    {
+    let is_each_provider =
+        |test: fn(&Text) -> bool| providers(statement).next().is_some() && providers(statement).all(test);
+    if is_each_provider(|provider| provider.contains("oidc-provider/https://")) {
         return flaw(None, "the provider's ARN holds `https://`".to_owned(), "remove `https://` from the ARN");
+    }
+    if is_each_provider(|provider| provider.trim_start_matches("https://").starts_with("oidc.eks.")) {
+        let advice = "write the ARN of the IAM OIDC provider: arn:PARTITION:iam::ACCOUNT:oidc-provider/ISSUER";
+        return flaw(None, "the federated principal is the issuer's URL".to_owned(), advice);
     }
     statement.conditions.iter().filter(|condition| !condition.operator_name.contains("Not")).find_map(|condition| {
         let (prefix, name) = claim_of(condition)?;

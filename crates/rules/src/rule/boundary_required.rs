@@ -1,11 +1,10 @@
 //! The deployer may only create roles with a boundary, and a role has none, or another.
 
 use eksplain_iam::{Hole, HoleKind, Layer, StatementRef, Truth};
-use eksplain_model::{Fault, Role};
+use eksplain_model::{Fault, Role, needs};
 use eksplain_source::{Finding, Severity};
 
 use crate::access::Access;
-use crate::checked::needs;
 use crate::wording::{count, list};
 use crate::{Checked, Context};
 

@@ -63,7 +63,7 @@ fn mismatch(group: &Group<SignIn<'_>>, deployer: &Deployer, out: &mut Checked) {
     }
     let roles = (first.credentials.roles.last(), deployer.credentials.roles.last());
     if let Some(hole) = roles.0.zip(roles.1).and_then(|(left, right)| hole_between(left, right)) {
-        return out.undecide(NAME, doubt, crate::checked::needs(&hole), place(first));
+        return out.undecide(NAME, doubt, eksplain_model::needs(&hole), place(first));
     }
     let sources = (&first.credentials.source, &deployer.credentials.source);
     if roles == (None, None) && matches!(sources, (Source::Keys(_), Source::Keys(_))) {
@@ -83,7 +83,7 @@ fn mismatch(group: &Group<SignIn<'_>>, deployer: &Deployer, out: &mut Checked) {
     let (severity, will) = match by_luck {
         // An environment that sets nothing leads to the profile `default` too.
         true if is_usual(sources.0) && is_usual(sources.1) => (Severity::Note, "may refuse"),
-        true => (Severity::Warning, "will refuse, but for luck,"),
+        true => (Severity::Warning, "will likely refuse"),
         false => (Severity::Error, "will refuse"),
     };
     let message = format!("{cluster} {will} {clients}: the token is signed with {signer}, not {builder}");

@@ -3,12 +3,11 @@
 use eksplain_iam::{Principal, Truth, text};
 use eksplain_model::catalogue::Event;
 use eksplain_model::workload::{Installed, Workload};
-use eksplain_model::{Absent, Change, EventRule, EventTarget, Fault, Located, Queue, Remedy, Stack, same_thing};
+use eksplain_model::{Absent, Change, EventRule, EventTarget, Fault, Located, Queue, Remedy, Stack, needs, same_thing};
 use eksplain_source::{Finding, Node, Origin, Severity};
 use serde_json::json;
 
 use crate::access::{Access, Sheet};
-use crate::checked::needs;
 use crate::wording::{count, list, pretty};
 use crate::{Checked, Context};
 

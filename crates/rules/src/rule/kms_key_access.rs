@@ -1,7 +1,7 @@
 //! Whoever launches a node or makes a volume cannot use its key.
 
 use eksplain_iam::{Arn, Decision, Layer, Truth};
-use eksplain_model::{Absent, Fault, Stack};
+use eksplain_model::{Absent, Fault, Stack, needs};
 use eksplain_source::{CallRow, Chain, Finding, Link, Origin, Severity, Verdict};
 use serde_json::json;
 
@@ -9,7 +9,6 @@ use crate::analysis::identity::OTHER_ACCOUNT;
 use crate::analysis::kms::{
     Call, Caller, Gaps, KeyUse, Purpose, bystanders, gaps, key_uses, owner_statements, remedies,
 };
-use crate::checked::needs;
 use crate::wording::{account, count, list, verdict};
 use crate::{Checked, Context};
 

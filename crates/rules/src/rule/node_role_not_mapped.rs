@@ -1,7 +1,7 @@
 //! The cluster does not admit a node role as a node.
 
 use eksplain_iam::{Hole, Principal, Text, Truth, data};
-use eksplain_model::{AuthMode, Change, Cluster, Fault, Meta, Remedy, Role, Stack, Tool, last_segment};
+use eksplain_model::{AuthMode, Change, Cluster, Fault, Meta, Remedy, Role, Stack, Tool, last_segment, needs};
 use eksplain_source::{Finding, Origin, Severity};
 
 use crate::access::Access;
@@ -11,7 +11,6 @@ use crate::analysis::grouping::by_cause;
 use crate::analysis::identity::same_identity;
 use crate::analysis::nodes::{Launcher, NodeRole, node_roles};
 use crate::analysis::web_identity::trust_of;
-use crate::checked::needs;
 use crate::wording::list;
 use crate::{Checked, Context};
 

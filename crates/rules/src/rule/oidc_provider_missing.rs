@@ -1,13 +1,12 @@
 //! A role trusts an OIDC provider that its account does not have.
 
 use eksplain_iam::Truth;
-use eksplain_model::{Fault, Listed};
+use eksplain_model::{Fault, Listed, needs};
 use eksplain_source::{Finding, Severity};
 
 use crate::analysis::grouping::by_cause;
 use crate::analysis::identity::{differs, same_identity};
 use crate::analysis::web_identity::{self, ACTION, AUDIENCE, Outcome};
-use crate::checked::needs;
 use crate::wording::list;
 use crate::{Checked, Context};
 

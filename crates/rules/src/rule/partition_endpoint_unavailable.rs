@@ -2,11 +2,10 @@
 
 use eksplain_model::catalogue::{Effect, Fact, Need, Setting};
 use eksplain_model::workload::{Installed, Via, Workload};
-use eksplain_model::{Fault, Remedy};
+use eksplain_model::{Fault, Remedy, needs};
 use eksplain_source::{Finding, Severity};
 
 use super::setting_ignored;
-use crate::checked::needs;
 use crate::wording::list;
 use crate::{Checked, Context};
 

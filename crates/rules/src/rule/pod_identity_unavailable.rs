@@ -2,11 +2,10 @@
 
 use eksplain_iam::{Truth, glob, text};
 use eksplain_model::workload::{Binding, Workload};
-use eksplain_model::{Change, ClusterRef, FargateProfile, Fault, Meta, PodIdentity, Remedy, Stack};
+use eksplain_model::{Change, ClusterRef, FargateProfile, Fault, Meta, PodIdentity, Remedy, Stack, needs};
 use eksplain_source::{Finding, Severity};
 
 use crate::analysis::grouping::by_cause;
-use crate::checked::needs;
 use crate::wording::list;
 use crate::{Checked, Context};
 

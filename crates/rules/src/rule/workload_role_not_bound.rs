@@ -1,5 +1,7 @@
 //! A controller that calls AWS has no role of its own.
 
+use std::collections::BTreeSet;
+
 use eksplain_iam::{Hole, HoleKind, Truth};
 use eksplain_model::catalogue::Need;
 use eksplain_model::workload::{Binding, ServiceAccount, Workload};
@@ -102,7 +104,7 @@ fn unbound(context: &Context<'_>, workload: &Workload, account: &ServiceAccount,
         let object = objects.find(|object| may_associate(object, account))?;
         Some(format!("what an operator makes of {} {}: add a snapshot to the paths", object.kind(), object.name()))
     };
-    if let Some(needs) = doubt.as_ref().map(crate::checked::needs).or(made_elsewhere).or_else(by_operator).or(elsewhere)
+    if let Some(needs) = doubt.as_ref().map(eksplain_model::needs).or(made_elsewhere).or_else(by_operator).or(elsewhere)
     {
         return out.undecide(NAME, format!("which role {title} has"), needs, &workload.meta.origin);
     }
@@ -111,13 +113,14 @@ fn unbound(context: &Context<'_>, workload: &Workload, account: &ServiceAccount,
     let nodes = nodes.iter().filter(|node| stack.same_cluster(&node.cluster, &workload.cluster));
     let host_network = Truth::any(workload.installed.iter().map(|installed| installed.host_network.clone()));
     let needs = workload.needs();
-    let (mut seen, mut unseen) = (vec![], None);
+    let (mut seen, mut unseen, mut near_misses) = (vec![], None, BTreeSet::new());
     for node in nodes {
         let passes_on = node.hop_limit != Some(1) && node.launcher != Launcher::AutoMode;
         let access = Access::of_role(context, &node.role, &node.meta.scope);
-        match host_network.clone().or(|| passes_on.into()).and(|| may_serve(&access, &needs).into()) {
-            Truth::No => {}
-            Truth::Unknown(hole) => unseen = unseen.or_else(|| Some(crate::checked::needs(&hole))),
+        let lacking = vital_calls_denied(&access, &needs);
+        match host_network.clone().or(|| passes_on.into()).and(|| lacking.is_empty().into()) {
+            Truth::No => near_misses.extend(near_miss(&access, &lacking)),
+            Truth::Unknown(hole) => unseen = unseen.or_else(|| Some(eksplain_model::needs(&hole))),
             Truth::Yes if access.role.is_some_and(|role| role.meta.open.is_none()) => seen.push(access),
             Truth::Yes => unseen = unseen.or_else(|| Some(format!("the policies of node role {}", access.name()))),
         }
@@ -133,14 +136,10 @@ fn unbound(context: &Context<'_>, workload: &Workload, account: &ServiceAccount,
         }
         ([], _) => {
             let message = format!("{title} will be denied its calls: service account {pods} has no role");
-            Fault::from(Finding::new(
-                NAME,
-                Severity::Error,
-                message,
-                &workload.meta.origin,
-                "no annotation and no association binds a role",
-            ))
-            .note("the pods fall back on their node's role, or on nothing where the metadata hop limit is 1")
+            let label = "no annotation and no association binds a role";
+            let fault = Fault::from(Finding::new(NAME, Severity::Error, message, &workload.meta.origin, label))
+                .note("the pods fall back on their node's role, or on nothing where the metadata hop limit is 1");
+            near_misses.into_iter().fold(fault, Fault::note)
         }
         _ => {
             let message = format!(
@@ -181,11 +180,25 @@ fn may_associate(object: &Object, account: &ServiceAccount) -> bool {
     object.api_version().contains('.') && names.any(|name| !account.name.equals(name).is_no())
 }
 
-/// Whether nothing shows that a node's role is denied a call that the controller cannot work without.
-fn may_serve(node: &Access<'_>, needs: &[Need]) -> bool {
-    needs.iter().filter(|need| need.uncertain.is_none() && need.severity() == Severity::Error).all(|need| {
+/// The calls that the controller cannot work without, and that a node's role is surely denied.
+fn vital_calls_denied<'a>(node: &Access<'_>, needs: &'a [Need]) -> BTreeSet<&'a str> {
+    let vital = needs.iter().filter(|need| need.uncertain.is_none() && need.severity() == Severity::Error);
+    let denied = vital.filter(|need| {
         let mut keys = eksplain_iam::Context::default();
         keys.set_unknown_prefix("", Hole::new(HoleKind::Any, "the request's condition keys"));
-        !node.ask(&node.request(&need.action, &need.resource, keys)).allowed().is_no()
-    })
+        node.ask(&node.request(&need.action, &need.resource, keys)).allowed().is_no()
+    });
+    denied.map(|need| need.action.as_str()).collect()
+}
+
+/// Why a node's role does not serve, where it comes so close that it was likely meant to.
+fn near_miss(node: &Access<'_>, lacking: &BTreeSet<&str>) -> Option<String> {
+    let why = match lacking.len() {
+        0 if node.role.is_some_and(|role| role.meta.open.is_none()) => {
+            "would serve, but the pods cannot reach it".to_owned()
+        }
+        1..=3 => format!("lacks {}", list(lacking)),
+        _ => return None,
+    };
+    Some(format!("node role {} {why}", node.name()))
 }

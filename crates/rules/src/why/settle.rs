@@ -1,12 +1,11 @@
 //! Settles an incident against the stack.
 
 use eksplain_iam::{Decision, Hole, HoleKind, Layer, text};
-use eksplain_model::{Fault, Role};
+use eksplain_model::{Fault, Role, needs};
 use eksplain_source::{Finding, Severity};
 
 use super::Incident;
 use crate::access::Access;
-use crate::checked::needs;
 use crate::{Checked, Context};
 
 pub enum Settlement {

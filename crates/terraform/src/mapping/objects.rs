@@ -92,9 +92,30 @@ fn is_download_of_definitions(resource: Resource, hole: &Hole) -> bool {
 fn unknown_object(mapper: &mut Mapper, resource: Resource, hole: Hole) {
     let message = format!("what {} applies to the cluster is not known", without_keys(&resource.address()));
     if mapper.stack.undecided.iter().all(|item| item.message != message) {
-        let item = Undecided::unreadable(message, hole.name, resource.origin());
+        let item = Undecided::unreadable(message, eksplain_model::needs(&hole), resource.origin());
         mapper.stack.undecided.push(Undecided { unread: false, ..item });
     }
+}
+
+/// Of a text that does not decode for its unknown parts, the kind that its first lines give. That is enough for a
+/// custom resource, unless it launches nodes or applies further objects.
+fn custom_resource(text: &Node, decoded: &Node) -> Option<Node> {
+    let head = || text.text().unwrap_or_default().lines().take_while(|line| !eksplain_iam::text::has_holes(line));
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let top = head().filter(|line| line.contains(':')).map(indent).min()?;
+    let field = |name: &str| {
+        let value = head().find_map(|line| line.get(top..)?.strip_prefix(name)?.strip_prefix(": "))?;
+        let value = value.split_whitespace().next()?.trim_matches(['"', '\'']);
+        Some((name.into(), Node::string(value, decoded.origin.clone())))
+    };
+    let entries = [field("apiVersion").filter(|_| decoded.is_unknown())?, field("kind")?];
+    let (group, _) = entries[0].1.text()?.split_once('/')?;
+    let is_read_whole =
+        ["k8s.", "karpenter.", "amazonaws.", "argoproj.", "fluxcd."].iter().any(|it| group.contains(it));
+    (group.contains('.') && !is_read_whole).then(|| {
+        let map = Map { entries: entries.iter().cloned().collect(), rest: Some(decoded.clone()) };
+        Node::new(Value::Map(map.into()), decoded.origin.clone())
+    })
 }
 
 /// The provider applies only the first document. In a plan or state the body is sensitive, and its public copy is read.
@@ -109,6 +130,7 @@ fn kubectl_manifest(resource: Resource) -> Vec<Node> {
             .unwrap_or_else(|| resource.arg("yaml_body"))
     };
     let body = resource.document(&text);
+    let body = custom_resource(&text, &body).unwrap_or(body);
     let namespace = resource.arg("override_namespace");
     vec![if filled(&namespace).is_some() { helm::set(body, "metadata.namespace", namespace) } else { body }]
 }

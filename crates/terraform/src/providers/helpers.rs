@@ -4,6 +4,7 @@ use eksplain_iam::{Arn, HoleKind, Text};
 use eksplain_model::{catalogue, helm};
 use eksplain_source::{Map, Node, Value, parse};
 
+use crate::mapping::release_values;
 use crate::nodes::{rest, single, unknown};
 use crate::other_roots;
 use crate::overlay::is_public_download;
@@ -39,6 +40,7 @@ pub fn attribute(resource: Resource, kind: &str, name: &str) -> Option<Node> {
         }
         ("helm_release", "id") => Some(resource.arg("name")),
         ("helm_release", "namespace") if resource.given("namespace").is_none() => Some(resource.string("default")),
+        ("helm_release", "metadata") => Some(release_metadata(resource)),
         ("eksplain_exec", _) => exec(resource, name),
         (_, "id") if kind.starts_with("kubernetes_namespace") => {
             Some(single(&resource.arg("metadata")).get("name").clone())
@@ -56,6 +58,21 @@ fn json_download(resource: Resource, name: &str) -> Option<Node> {
     let url = resource.given("url").filter(|url| url.ends_with(".json") && is_public_download(resource))?;
     let value = format!("the value of {}.{name}", resource.address());
     Some(unknown(catalogue::download(&value, &url), &resource.origin()))
+}
+
+/// Provider 2 gives a list of one and provider 3 the object alone, so this answers to `[0]` as well as to each name.
+fn release_metadata(release: Resource) -> Node {
+    let fields = [
+        ("name", release.arg("name")),
+        ("namespace", release.attribute("namespace")),
+        ("values", release.encode(release_values(release))),
+    ];
+    let object = |fields: Vec<(&str, Node)>| {
+        let entries = fields.into_iter().map(|(name, value)| (name.into(), value)).collect();
+        let rest = Some(unknown(format!("the value of {}.metadata", release.address()), &release.origin()));
+        Node::new(Value::Map(Map { entries, rest }.into()), release.origin())
+    };
+    object([&fields[..], &[("0", object(fields.to_vec()))]].concat())
 }
 
 /// Cloud Posse's provider merges as Helm does, unless it is told to join lists.

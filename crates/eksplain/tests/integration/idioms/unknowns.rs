@@ -269,3 +269,58 @@ fn the_secret_that_rds_makes_is_a_secret() {
     project.write("base/store.yaml", format!("{store}\nspec: {{provider: {{aws: {{service: SecretsManager}}}}}}"));
     assert_says(&project.check("base", 0), "verified", "its one call is allowed");
 }
+
+#[test]
+fn a_loop_over_unknown_values_leaves_a_manifests_kind_known() {
+    let manifest = r#"
+variable "ranges" { type = list(string) }
+resource "kubectl_manifest" "allow" {
+  yaml_body = <<-YAML
+    apiVersion: traefik.io/v1alpha1
+    kind: Middleware
+    spec:
+      ranges:
+%{for range in var.ranges~}
+        - ${range}
+%{endfor~}
+  YAML
+}
+"#;
+    let project = stack(&[manifest, &dns_role(&DNS_CALLS), &dns_release(&annotated("aws_iam_role.dns.arn"))]);
+    assert_eq!(open_questions(&project.check("base", 0), "unreadable-input").len(), 0);
+
+    project.replace("base/main.tf", "traefik.io/v1alpha1", "karpenter.k8s.aws/v1");
+    assert_says(&project.check("base", 0), "undecided", "var.ranges: pass --var");
+}
+
+#[test]
+fn a_release_tells_its_namespace_and_values() {
+    for metadata in ["helm_release.this.metadata[0]", "helm_release.this.metadata"] {
+        let account = format!("${{{metadata}.namespace}}:${{jsondecode({metadata}.values).serviceAccount.name}}");
+        let values = [annotated("aws_iam_role.dns.arn"), r#""serviceAccount: {name: zones}""#.to_owned()].join(", ");
+        let dns = role("dns", "ops:zones", &allowing(&DNS_CALLS, r#""*""#));
+        let reader = r#"
+resource "kubernetes_service_account" "reader" {
+  metadata {
+    name        = "other"
+    namespace   = "ops"
+    annotations = { "eks.amazonaws.com/role-arn" = aws_iam_role.reader.arn }
+  }
+}
+"#;
+        let project = stack(&[&dns, &dns_release(&values), &role("reader", &account, "null"), reader]);
+        assert_says(&project.check("base", 1), "findings", "this trusts system:serviceaccount:ops:zones");
+    }
+}
+
+#[test]
+fn a_misspelt_policy_of_aws_is_named_as_one() {
+    let attachment = r#"
+resource "aws_iam_role_policy_attachment" "dns" {
+  role       = "dns"
+  policy_arn = "arn:aws:iam::aws:policy/AmazonRoute53_FullAccess"
+}
+"#;
+    let project = stack(&[attachment, &dns_role(&DNS_CALLS[..1]), &dns_release(&annotated("aws_iam_role.dns.arn"))]);
+    assert_says(&project.check("base", 0), "undecided", "none is known, but policy/AmazonRoute53FullAccess is");
+}

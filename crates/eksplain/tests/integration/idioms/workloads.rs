@@ -239,3 +239,22 @@ resource "kubernetes_service_account" "puller" {
     assert_eq!(faults(&report).len(), 1);
     assert_says(&report, "findings", "nor will service account b/puller and service account c/puller");
 }
+
+#[test]
+fn an_issuers_url_is_no_principal() {
+    let project = stack(&[&dns_role(&DNS_CALLS), &dns_release(&annotated("aws_iam_role.dns.arn"))]);
+    project.replace("base/main.tf", "module.cluster.provider_arn", "module.cluster.issuer");
+    assert_says(&project.check("base", 1), "findings", "the federated principal is the issuer's URL");
+}
+
+#[test]
+fn a_node_role_that_nearly_serves_is_named_with_what_it_lacks() {
+    let nodes = r#"
+resource "aws_eks_node_group" "workers" {
+  cluster_name  = module.cluster.name
+  node_role_arn = aws_iam_role.dns.arn
+}
+"#;
+    let project = stack(&[nodes, &role("dns", "ops:other", &allowing(&DNS_CALLS[..2], r#""*""#)), &dns_release("")]);
+    assert_says(&project.check("base", 1), "findings", "node role dns lacks route53:ChangeResourceRecordSets");
+}

@@ -2,11 +2,11 @@
 
 use eksplain_iam::Hole;
 use eksplain_model::catalogue::is_free;
+use eksplain_model::needs;
 use eksplain_model::workload::{Basis, Binding, Installed, Via, Workload};
 use eksplain_source::{CallRow, Chain, Link, Severity, Verdict};
 
 use super::{Blame, Judged, Outcome, Review, reviews, unseen};
-use crate::checked::needs;
 use crate::wording::{count, list};
 use crate::{Checked, Context};
 

@@ -3,10 +3,9 @@
 use eksplain_iam::text;
 use eksplain_model::catalogue::Controller;
 use eksplain_model::workload::chart_name;
-use eksplain_model::{Meta, Role};
+use eksplain_model::{Meta, Role, needs};
 
 use crate::analysis::web_identity::{claim_of, trust_of};
-use crate::checked::needs;
 use crate::{Checked, Context};
 
 pub fn report(context: &Context<'_>, rule: &'static str, out: &mut Checked) {
