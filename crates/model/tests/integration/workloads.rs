@@ -167,7 +167,7 @@ fn an_association_binds_only_in_its_own_cluster() {
         service_account: located("karpenter"),
         role: located(ROLE),
         target_role: None,
-        session_tags_disabled: false,
+        session_tags_disabled: false.into(),
     };
     stack.pod_identities = vec![association("staging"), association("prod")];
     let found = workloads(&stack, &Given::default());
