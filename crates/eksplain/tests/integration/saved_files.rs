@@ -152,16 +152,16 @@ fn links_to_modules_and_manifests_are_followed_once() {
     use std::os::unix::fs::symlink;
 
     let project = Project::empty();
-    project.add_broken("shared/stack");
+    project.add_broken("common/stack");
     project.write("prod/main.tf", "module \"a\" {\n  source = \"./linked\"\n}\n");
-    symlink("../shared/stack", project.path("prod/linked")).unwrap();
+    symlink("../common/stack", project.path("prod/linked")).unwrap();
     assert_eq!(rules(&project.check("prod", 1)), ["permission-missing"]);
 
     let project = stack_in("cloudformation");
     let clean = project.check(".", 1);
     project.write("prod/template.yaml", project.read("template.yaml"));
-    project.write("shared/manifests.yaml", project.read("manifests.yaml"));
-    for (target, link) in [("../shared", "prod/one"), ("../shared", "prod/two"), ("..", "prod/up")] {
+    project.write("common/manifests.yaml", project.read("manifests.yaml"));
+    for (target, link) in [("../common", "prod/one"), ("../common", "prod/two"), ("..", "prod/up")] {
         symlink(target, project.path(link)).unwrap();
     }
     assert_eq!(gist(&project.check("prod", 1)), gist(&clean));
@@ -171,7 +171,7 @@ fn links_to_modules_and_manifests_are_followed_once() {
 fn a_link_that_git_checked_out_as_a_file_is_named() {
     let project = Project::empty();
     project.write("main.tf", "module \"a\" {\n  source = \"./linked\"\n}\n");
-    project.write("linked", "../shared/stack");
+    project.write("linked", "../common/stack");
     assert!(project.check("", 3)["undecided"].to_string().contains("it is a file, not a folder"));
 }
 
