@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use eksplain_iam::{HoleKind, Text};
 use eksplain_source::{Map, Node, Origin, Value, parse};
 
 /// Helm refuses a larger index in a `--set` path.
@@ -126,7 +125,7 @@ fn place(node: &mut Node, steps: &[Step], value: Node, padding: usize) {
                 place(&mut items[*index], rest, value, padding);
             } else {
                 let fact = format!("a Helm value that is set over {MAX_PADDING} items past the end of its list");
-                items.push(Node::new(Value::Unknown(Text::hole(HoleKind::Any, fact).into()), value.origin));
+                items.push(crate::unknown(fact, &value.origin));
             }
             Value::List(list)
         }

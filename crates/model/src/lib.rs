@@ -37,7 +37,7 @@ pub use keys::{DefaultEbsKey, EBS_GRANT_OPERATIONS, Grant, Key, KeyAlias, KeyPol
 pub use kubernetes::{Object, Release};
 pub use lookup::{is_placeholder, last_segment, same_thing};
 pub use meta::{Located, Meta, Scope, Tool};
-pub use needs::needs;
+pub use needs::{needs, unknown};
 pub use remedy::{Change, Fault, Remedy};
 pub use sign_in::{Client, ClientKind, Credentials, Deployer, Exec, Host, Source, Token, TokenKind};
 pub use stack::{Absence, Absent, Listed, Listing, Mention, Stack};

@@ -1,6 +1,12 @@
-//! What a user can do about a missing fact.
+//! Missing facts, and what a user can do about each.
 
-use eksplain_iam::{Hole, HoleKind, text};
+use eksplain_iam::{Hole, HoleKind, Text, text};
+use eksplain_source::{Node, Origin, Value};
+
+/// A value of any shape that is the missing fact of this name.
+pub fn unknown(name: impl Into<String>, origin: &Origin) -> Node {
+    Node::new(Value::Unknown(Text::hole(HoleKind::Any, name).into()), origin.clone())
+}
 
 /// The fact that would fill a hole, with the flag that supplies it.
 pub fn needs(hole: &Hole) -> String {

@@ -2,14 +2,10 @@
 
 use std::sync::Arc;
 
-use eksplain_iam::{HoleKind, Text};
+use eksplain_iam::Text;
 use eksplain_model::Located;
+pub use eksplain_model::unknown;
 use eksplain_source::{Map, Node, Origin, Value};
-
-/// `needs` names the missing fact.
-pub fn unknown(needs: impl Into<String>, origin: &Origin) -> Node {
-    Node::new(Value::Unknown(Text::hole(HoleKind::Any, needs).into()), origin.clone())
-}
 
 /// A scalar that is set and not empty.
 pub fn text(node: &Node) -> Option<Text> {

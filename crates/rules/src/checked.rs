@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use eksplain_iam::text;
+use eksplain_iam::{Hole, text};
 use eksplain_model::workload::Workload;
 use eksplain_model::{Fault, Meta, Remedy, last_segment, needs};
 use eksplain_source::{Assumption, Chain, Link, Origin, Report, Severity, Snippet, Undecided, Verdict, Verified};
@@ -25,12 +25,13 @@ impl Checked {
         match rests_on.iter().find_map(|meta| meta.uncertain.as_ref()) {
             None => self.faults.push(fault),
             Some(_) if fault.finding.severity == Severity::Note => {}
-            Some(hole) => {
-                let finding = fault.finding;
-                let message = format!("if it is created: {}", finding.message);
-                self.undecide(finding.rule, message, needs(hole), &finding.primary.origin);
-            }
+            Some(hole) => self.raise_if("it is created", hole, fault),
         }
+    }
+
+    /// Leaves a fault undecided, as it holds only under a premise that the hole would settle.
+    pub(crate) fn raise_if(&mut self, premise: &str, hole: &Hole, Fault { finding, .. }: Fault) {
+        self.undecide(finding.rule, format!("if {premise}: {}", finding.message), needs(hole), &finding.primary.origin);
     }
 
     pub(crate) fn undecide(

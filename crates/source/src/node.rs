@@ -58,8 +58,16 @@ impl Node {
     }
 
     pub fn map<K: Into<Arc<str>>>(entries: impl IntoIterator<Item = (K, Self)>, origin: Origin) -> Self {
+        Self::map_with_rest(entries, None, origin)
+    }
+
+    pub fn map_with_rest<K: Into<Arc<str>>>(
+        entries: impl IntoIterator<Item = (K, Self)>,
+        rest: Option<Self>,
+        origin: Origin,
+    ) -> Self {
         let entries = entries.into_iter().map(|(key, node)| (key.into(), node)).collect();
-        Self::new(Value::Map(Arc::new(Map { entries, rest: None })), origin)
+        Self::new(Value::Map(Arc::new(Map { entries, rest })), origin)
     }
 
     /// The value under a key: null when it is absent, and unknown when that cannot be told.

@@ -1,13 +1,9 @@
 //! Small helpers over values and their spellings.
 
-use eksplain_iam::{HoleKind, Text};
+use eksplain_iam::Text;
 use eksplain_model::Located;
+pub use eksplain_model::unknown;
 use eksplain_source::{Node, Origin, Value};
-
-/// A value of any shape that is the missing fact of this name.
-pub fn unknown(name: impl Into<String>, origin: &Origin) -> Node {
-    Node::new(Value::Unknown(Text::hole(HoleKind::Any, name).into()), origin.clone())
-}
 
 /// A scalar that is set and not empty. State writes an empty string for what was left out.
 pub fn filled(node: &Node) -> Option<Text> {

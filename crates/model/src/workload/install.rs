@@ -130,7 +130,10 @@ impl Install {
             }
         }
         if let Some(cluster) = cluster.filter(|cluster| !cluster.ipv6.is_no() && controller.setting("ipv6").is_some()) {
-            facts.settings.entry("ipv6".to_owned()).or_insert_with(|| Fact { on: cluster.ipv6.clone(), ..Fact::on() });
+            facts
+                .settings
+                .entry("ipv6".to_owned())
+                .or_insert_with(|| Fact::switch(cluster.ipv6.clone(), &Origin::default()));
         }
         let mut own = vec![];
         if controller.node_classes {

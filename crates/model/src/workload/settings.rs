@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use eksplain_iam::{Hole, HoleKind, Text, Truth};
-use eksplain_source::{Node, Origin, Value};
+use eksplain_iam::{Hole, Text, Truth};
+use eksplain_source::{Node, Value};
 use indexmap::IndexMap;
 use semver::Version;
 
 use super::wholly_unknown;
 use crate::catalogue::{Controller, Effect, Fact, Facts, Setting, SettingKind, Source};
-use crate::{Located, Object};
+use crate::{Located, Object, unknown};
 
 /// What is written for a controller's pods.
 #[derive(Default)]
@@ -68,10 +68,6 @@ impl Setting {
         let (values, others): (Vec<_>, Vec<_>) = read.partition(|spelling| matches!(spelling, Spelling::Value(_)));
         values.into_iter().next_back().filter(|_| helm).or_else(|| others.into_iter().next())
     }
-}
-
-fn unknown(name: String, origin: &Origin) -> Node {
-    Node::new(Value::Unknown(Text::hole(HoleKind::Any, name).into()), origin.clone())
 }
 
 impl Written {

@@ -57,6 +57,12 @@ const IPV4: Duty = Duty {
     consequence: "will never be ready, as the VPC CNI has no role of its own",
     applies: Truth::Yes,
 };
+const IPV6: Duty = Duty {
+    actions: &["ec2:AssignIpv6Addresses", "ec2:DescribeNetworkInterfaces"],
+    policy: None,
+    applies: Truth::Yes,
+    ..IPV4
+};
 
 pub fn check(rule: &'static str, context: &Context<'_>, out: &mut Checked) {
     let with_access =
@@ -147,14 +153,14 @@ fn duties(context: &Context<'_>, node: &NodeRole) -> Vec<Duty> {
 
 /// The VPC CNI's calls, for each IP family that the cluster may have.
 fn addressing(ipv6: &Truth) -> Vec<Duty> {
-    let actions = &["ec2:AssignIpv6Addresses", "ec2:DescribeNetworkInterfaces"];
-    let mut duties =
-        vec![Duty { applies: !ipv6.clone(), ..IPV4 }, Duty { actions, policy: None, applies: ipv6.clone(), ..IPV4 }];
-    if matches!(ipv6, Truth::Unknown(_)) {
-        duties.push(Duty { actions: &["ec2:DescribeNetworkInterfaces"], ..IPV4 });
+    match ipv6 {
+        Truth::No => vec![IPV4],
+        Truth::Yes => vec![IPV6],
+        Truth::Unknown(_) => {
+            let of_both = Duty { actions: &["ec2:DescribeNetworkInterfaces"], ..IPV4 };
+            vec![Duty { applies: !ipv6.clone(), ..IPV4 }, Duty { applies: ipv6.clone(), ..IPV6 }, of_both]
+        }
     }
-    duties.retain(|duty| !duty.applies.is_no());
-    duties
 }
 
 fn remedy(duty: &Duty, access: &Access<'_>, scope: &Scope) -> Remedy {

@@ -66,9 +66,10 @@ pub fn check(context: &Context<'_>, out: &mut Checked) {
 }
 
 fn raise(key_use: &KeyUse<'_>, fault: Fault, out: &mut Checked) {
-    let Some(hole) = &key_use.only_if else { return out.raise(fault, &[&key_use.meta]) };
-    let message = format!("if the volumes are encrypted: {}", fault.finding.message);
-    out.undecide(NAME, message, needs(hole), &fault.finding.primary.origin);
+    match &key_use.only_if {
+        Some(hole) => out.raise_if("the volumes are encrypted", hole, fault),
+        None => out.raise(fault, &[&key_use.meta]),
+    }
 }
 
 fn consequence(key_use: &KeyUse<'_>, certain: bool) -> String {

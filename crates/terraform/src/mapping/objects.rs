@@ -1,8 +1,11 @@
 //! Kubernetes objects: manifests as they are, and the kubernetes provider's typed resources turned into manifests.
 
+use std::sync::Arc;
+
 use eksplain_iam::Hole;
+use eksplain_iam::text::has_holes;
 use eksplain_model::{Object, helm};
-use eksplain_source::{Map, Node, Undecided, Value};
+use eksplain_source::{Node, Undecided, Value};
 
 use super::Mapper;
 use crate::language::UNCERTAIN;
@@ -99,23 +102,17 @@ fn unknown_object(mapper: &mut Mapper, resource: Resource, hole: Hole) {
 
 /// Of a text that does not decode for its unknown parts, the kind that its first lines give. That is enough for a
 /// custom resource, unless it launches nodes or applies further objects.
-fn custom_resource(text: &Node, decoded: &Node) -> Option<Node> {
-    let head = || text.text().unwrap_or_default().lines().take_while(|line| !eksplain_iam::text::has_holes(line));
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let top = head().filter(|line| line.contains(':')).map(indent).min()?;
-    let field = |name: &str| {
-        let value = head().find_map(|line| line.get(top..)?.strip_prefix(name)?.strip_prefix(": "))?;
-        let value = value.split_whitespace().next()?.trim_matches(['"', '\'']);
-        Some((name.into(), Node::string(value, decoded.origin.clone())))
-    };
-    let entries = [field("apiVersion").filter(|_| decoded.is_unknown())?, field("kind")?];
-    let (group, _) = entries[0].1.text()?.split_once('/')?;
+fn custom_resource(resource: Resource, text: &Node, decoded: &Node) -> Option<Node> {
+    let lines = text.text().filter(|_| decoded.is_unknown())?.split_inclusive('\n');
+    let head: String = lines.take_while(|line| !has_holes(line)).collect();
+    let head = resource.document(&Node::string(head, decoded.origin.clone()));
+    let (version, kind) = (head.get("apiVersion"), head.get("kind"));
+    let (group, _) = version.text().filter(|_| !head.is_unknown() && kind.text().is_some())?.split_once('/')?;
     let is_read_whole =
         ["k8s.", "karpenter.", "amazonaws.", "argoproj.", "fluxcd."].iter().any(|it| group.contains(it));
-    (group.contains('.') && !is_read_whole).then(|| {
-        let map = Map { entries: entries.iter().cloned().collect(), rest: Some(decoded.clone()) };
-        Node::new(Value::Map(map.into()), decoded.origin.clone())
-    })
+    let known = [("apiVersion", version.clone()), ("kind", kind.clone())];
+    (group.contains('.') && !is_read_whole)
+        .then(|| Node::map_with_rest(known, Some(decoded.clone()), decoded.origin.clone()))
 }
 
 /// The provider applies only the first document. In a plan or state the body is sensitive, and its public copy is read.
@@ -130,7 +127,7 @@ fn kubectl_manifest(resource: Resource) -> Vec<Node> {
             .unwrap_or_else(|| resource.arg("yaml_body"))
     };
     let body = resource.document(&text);
-    let body = custom_resource(&text, &body).unwrap_or(body);
+    let body = custom_resource(resource, &text, &body).unwrap_or(body);
     let namespace = resource.arg("override_namespace");
     vec![if filled(&namespace).is_some() { helm::set(body, "metadata.namespace", namespace) } else { body }]
 }
@@ -191,8 +188,8 @@ fn convert(block: &Node) -> Node {
             (None, None) => (camel_case(key).into(), value.clone()),
         }
     };
-    let entries = block.entries().filter(|(key, value)| *key != UNCERTAIN && !is_unset(value)).map(entry).collect();
-    Node::new(Value::Map(Map { entries, rest: rest(block).cloned() }.into()), block.origin.clone())
+    let entries = block.entries().filter(|(key, value)| *key != UNCERTAIN && !is_unset(value)).map(entry);
+    Node::map_with_rest::<Arc<str>>(entries, rest(block).cloned(), block.origin.clone())
 }
 
 fn camel_case(name: &str) -> String {

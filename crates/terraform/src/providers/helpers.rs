@@ -2,7 +2,7 @@
 
 use eksplain_iam::{Arn, HoleKind, Text};
 use eksplain_model::{catalogue, helm};
-use eksplain_source::{Map, Node, Value, parse};
+use eksplain_source::{Node, parse};
 
 use crate::mapping::release_values;
 use crate::nodes::{rest, single, unknown};
@@ -67,12 +67,9 @@ fn release_metadata(release: Resource) -> Node {
         ("namespace", release.attribute("namespace")),
         ("values", release.encode(release_values(release))),
     ];
-    let object = |fields: Vec<(&str, Node)>| {
-        let entries = fields.into_iter().map(|(name, value)| (name.into(), value)).collect();
-        let rest = Some(unknown(format!("the value of {}.metadata", release.address()), &release.origin()));
-        Node::new(Value::Map(Map { entries, rest }.into()), release.origin())
-    };
-    object([&fields[..], &[("0", object(fields.to_vec()))]].concat())
+    let rest = Some(unknown(format!("the value of {}.metadata", release.address()), &release.origin()));
+    let only_item = Node::map_with_rest(fields.clone(), rest.clone(), release.origin());
+    Node::map_with_rest(fields.into_iter().chain([("0", only_item)]), rest, release.origin())
 }
 
 /// Cloud Posse's provider merges as Helm does, unless it is told to join lists.
@@ -87,8 +84,7 @@ fn variables(resource: Resource) -> Node {
     let (public, secret) = (resource.arg("vars"), resource.arg("sensitive_vars"));
     let hide = |(name, value): (_, &Node)| (name, unknown(format!("the sensitive variable {name}"), &value.origin));
     let entries = public.entries().map(|(name, value)| (name, value.clone())).chain(secret.entries().map(hide));
-    let entries = entries.map(|(name, value)| (name.into(), value)).collect();
-    Node::new(Value::Map(Map { entries, rest: rest(&public).or(rest(&secret)).cloned() }.into()), resource.origin())
+    Node::map_with_rest(entries, rest(&public).or(rest(&secret)).cloned(), resource.origin())
 }
 
 fn render(resource: Resource, template: &Node) -> Option<Node> {

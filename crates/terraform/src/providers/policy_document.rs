@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use eksplain_iam::Hole;
 use eksplain_model::helm;
-use eksplain_source::{Map, Node, Origin, Value};
+use eksplain_source::{Node, Origin, Value};
 use indexmap::IndexMap;
 
 use crate::language::uncertain_block;
@@ -106,7 +106,7 @@ fn into_map(lists: Lists, rest: Option<Node>, origin: &Origin) -> Node {
     let entry = |(key, (items, origin)): (_, (Vec<Node>, Origin))| {
         (key, collapse(items, &origin).unwrap_or_else(|| Node::list([], origin)))
     };
-    Node::new(Value::Map(Map { entries: lists.into_iter().map(entry).collect(), rest }.into()), origin.clone())
+    Node::map_with_rest(lists.into_iter().map(entry), rest, origin.clone())
 }
 
 fn principals(blocks: &Node, origin: &Origin) -> Option<Node> {
@@ -137,6 +137,6 @@ fn conditions(blocks: &Node, uncertain: Option<Hole>, origin: &Origin) -> Option
     }
     let Some((_, (_, first))) = by_test.first() else { return unseen };
     let first = first.clone();
-    let entries = by_test.into_iter().map(|(test, (lists, origin))| (test, into_map(lists, None, &origin))).collect();
-    Some(Node::new(Value::Map(Map { entries, rest: unseen }.into()), first))
+    let entries = by_test.into_iter().map(|(test, (lists, origin))| (test, into_map(lists, None, &origin)));
+    Some(Node::map_with_rest(entries, unseen, first))
 }

@@ -240,14 +240,13 @@ impl Linker<'_> {
             });
             let (record, attribute) = records.next().filter(|_| records.next().is_none())?;
             Some((
-                name.into(),
+                name,
                 Resource { world: self.world, form: Form::Recorded(self.recorded, record) }.attribute(attribute),
             ))
         };
         let provider = origin.address.as_deref().unwrap_or_default();
         let rest = Some(unknown(format!("the settings of {provider}, {HIDDEN}"), origin));
-        let entries = ["host", "token"].into_iter().filter_map(entry).collect();
-        Node::new(Value::Map(eksplain_source::Map { entries, rest }.into()), origin.clone())
+        Node::map_with_rest(["host", "token"].into_iter().filter_map(entry), rest, origin.clone())
     }
 }
 
